@@ -1,6 +1,29 @@
 """Labelled texts: reading them, checking them and writing them back with scores."""
 
+from sentilab.data.bulk import annotate, scored_name
+from sentilab.data.columns import Proposal
 from sentilab.data.dataset import Dataset
 from sentilab.data.labels import LabelMatch, match_labels, polarity
+from sentilab.data.named import NAMED, DatasetSpec
+from sentilab.data.reading import read_file, read_table
+from sentilab.data.summary import Preview, preview
+from sentilab.data.table import Table
+from sentilab.data.writing import write_rows
 
-__all__ = ["Dataset", "LabelMatch", "match_labels", "polarity"]
+__all__ = [
+    "NAMED",
+    "Dataset",
+    "DatasetSpec",
+    "LabelMatch",
+    "Preview",
+    "Proposal",
+    "Table",
+    "annotate",
+    "match_labels",
+    "polarity",
+    "preview",
+    "read_file",
+    "read_table",
+    "scored_name",
+    "write_rows",
+]

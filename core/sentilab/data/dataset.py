@@ -38,8 +38,8 @@ class Dataset:
         self.skipped: dict[str, int] = {}
         self.notes: list[str] = []
         limits.check_texts(self.texts)
-        self._skip("no text", [not text or text.isspace() for text in self.texts])
-        self._skip("no label", [not label for label in self.labels])
+        self.skip("no text", [not text or text.isspace() for text in self.texts])
+        self.skip("no label", [not label for label in self.labels])
         self._check_labels()
 
     def __len__(self) -> int:
@@ -103,7 +103,7 @@ class Dataset:
         grouped = self.select(range(len(self)))
         grouped.labels = [group[label] for label in self.labels]
         if classes == 2:
-            grouped._skip("middle rating", [label == "neutral" for label in grouped.labels])
+            grouped.skip("a middle rating", [label == "neutral" for label in grouped.labels])
             grouped._check_labels()
         parts = [
             f"{', '.join(rating for rating in group if group[rating] == label)} as {label}"
@@ -112,7 +112,8 @@ class Dataset:
         grouped.notes.append(f"Grouped the ratings: {'; '.join(parts)}.")
         return grouped
 
-    def _skip(self, reason: str, unusable: list[bool]) -> None:
+    def skip(self, reason: str, unusable: list[bool]) -> None:
+        """Leave out the marked rows, and count them under `reason`."""
         if count := sum(unusable):
             self.skipped[reason] = count
             self._keep(np.flatnonzero(np.logical_not(unusable)))

@@ -1,0 +1,62 @@
+"""The one reader: any supported file as a stream of rows. Content decides the format."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import IO
+
+from sentilab.data.formats import delimited, excel, fasttext, json_rows, parquet
+from sentilab.data.sheet import Chunk, Sheet
+from sentilab.data.source import Location, Source, blaming, open_source
+from sentilab.errors import SentilabError
+
+FORMAT_OF_SUFFIX = {
+    ".csv": "delimited",
+    ".tsv": "delimited",
+    ".txt": "delimited",
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".xlsx": "excel",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+}
+READ_ONLY_SUFFIXES = (".xls", ".xlsm", ".xlsb", ".ods")
+WRITERS = {
+    "delimited": delimited.write,
+    "json": json_rows.write_document,
+    "jsonl": json_rows.write_lines,
+    "excel": excel.write,
+    "parquet": parquet.write,
+}
+
+
+@contextmanager
+def open_sheet(location: Location | IO[bytes]) -> Iterator[Sheet]:
+    """A file's rows, of which there is at least one."""
+    with open_source(location) as source:
+        with blaming(source.name):
+            sheet = _read(source)
+        chunks = _blamed(sheet.chunks, source.name)
+        if (first := next(chunks, None)) is None or not sheet.names:
+            raise SentilabError(f"{source.name}: The file has no rows of data.")
+        sheet.chunks = chain([first], chunks)
+        yield sheet
+
+
+def _read(source: Source) -> Sheet:
+    for binary in (parquet, excel):
+        if binary.recognises(source):
+            return binary.read(source)
+    reader = next((kind for kind in (json_rows, fasttext) if kind.recognises(source)), delimited)
+    sheet = reader.read(source)
+    if not source.encoding.startswith("utf") and not source.head.isascii():
+        sheet.notes.append(
+            f"Read the text as {source.encoding}. If it looks wrong, save the file as UTF-8."
+        )
+    return sheet
+
+
+def _blamed(chunks: Iterator[Chunk], name: str) -> Iterator[Chunk]:
+    with blaming(name):
+        yield from chunks

@@ -1,0 +1,109 @@
+"""Where a grid's table starts, and whether its first row names the columns."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import repeat, zip_longest
+from statistics import median_high
+
+from sentilab.data import clues
+from sentilab.data.cells import cell_text, counted, quoted
+from sentilab.data.sheet import Row, distinct_names
+
+SAMPLE_ROWS = 500
+_MOST_TITLE_ROWS = 20
+
+Grid = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Start:
+    row: int  # the header, or else the first row of data
+    has_header: bool
+    certain: bool = False  # the header uses well-known names
+
+    @property
+    def body(self) -> int:
+        return self.row + self.has_header
+
+
+def find_start(rows: Grid) -> Start:
+    filled = [len(_filled(row)) for row in rows]
+    usual = median_high([count for count in filled if count] or [0])
+    top = range(min(len(rows), _MOST_TITLE_ROWS))
+    first = next((row for row, count in enumerate(filled) if count), 0)
+    if max(filled, default=0) <= 1:
+        named = any(map(clues.is_column_name, rows[first])) if rows else False
+        return Start(first, True, certain=True) if named else Start(0, False)
+
+    known = {row: _known_names(rows, row) for row in top if filled[row] > max(1, usual / 2)}
+    if any(known.values()):
+        return Start(max(known, key=lambda row: (known[row] > 0, filled[row])), True, certain=True)
+
+    full = next((row for row in top if filled[row] > max(1, usual / 2)), first)
+    if _is_header(rows[full], rows[full + 1 :]):
+        return Start(full, True)
+    # With no header, a short row is data unless an empty row sets it apart.
+    return Start(full if full and not filled[full - 1] else first, False)
+
+
+def column_names(header: Row | None, width: int) -> list[str]:
+    """The header's names, tidied. A column that has none is called by its position."""
+    if header is None and width == 1:
+        return ["text"]
+    given = [" ".join(cell_text(cell).strip("\ufeff").split()) for cell in header or ()]
+    return distinct_names(
+        name or f"column {position}" for position, name in zip_longest(range(width), given)
+    )
+
+
+def start_notes(rows: Grid, start: Start) -> list[str]:
+    notes = [] if start.has_header else ["Found no header, so the first row is read as data."]
+    if titles := [" ".join(_filled(row)) for row in rows[: start.row] if _filled(row)]:
+        notes.append(f"Passed over {counted(len(titles), 'title row')}: {quoted(titles, 3)}.")
+    return notes
+
+
+def without_blank_end(rows: Iterable[Row], width: int) -> Iterator[Row]:
+    """Empty rows keep their place inside a table, but those below it are no part of it."""
+    waiting = 0
+    for row in rows:
+        if width > 1 and row.count("") == len(row):
+            waiting += 1
+            continue
+        if waiting:
+            yield from repeat([""] * width, waiting)
+            waiting = 0
+        yield row
+
+
+def _filled(row: Sequence[str]) -> list[str]:
+    return [cell for cell in row if cell.strip()]
+
+
+def _known_names(rows: Grid, index: int) -> int:
+    """How many more of a row's cells are well-known column names than are values."""
+    row = rows[index]
+    others = [other for other in rows[index + 1 : index + 50] if other != row]
+    count = 0
+    for column, cell in enumerate(row):
+        if not clues.is_column_name(cell):
+            count -= clues.is_value(cell) or len(cell) > 100
+        elif sum(cell in other[column : column + 1] for other in others) < 2:
+            count += 1
+    return max(count, 0)
+
+
+def _is_header(row: Sequence[str], below: Grid) -> bool:
+    """A header is unlike the rows below it: a word above figures, a stranger above classes."""
+    cells = _filled(row)
+    if cells == [str(position) for position in range(len(cells))]:
+        return True  # how pandas saves a table that has no names
+    wordy = any(len(cell) > 30 and not cell.rstrip().endswith(("?", "？")) for cell in cells)
+    votes = []
+    for cell, column in zip(row, zip_longest(*below, fillvalue=""), strict=False):
+        if cell.strip() and (belongs := clues.value_test(column)):
+            votes.append(-1 if belongs(cell) else int(belongs is clues.is_figure or not wordy))
+    if votes:
+        return sum(votes) > 0
+    words = clues.TEXT_WORDS | clues.LABEL_WORDS | clues.ASIDE_WORDS
+    return not wordy and any(clues.mentions(cell, words) and " " not in cell for cell in cells)

@@ -1,0 +1,76 @@
+"""A look at a data set before training on it."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from sentilab.data.dataset import Dataset
+
+_EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Lengths:
+    """Of the texts, in characters."""
+
+    shortest: int
+    median: int
+    mean: float
+    longest: int
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Conflict:
+    text: str
+    labels: list[str]
+
+
+@dataclass(frozen=True)
+class Preview:
+    name: str
+    rows: int
+    first_rows: list[Example]
+    class_counts: dict[str, int]
+    majority_share: float  # the accuracy of always answering with the commonest class
+    lengths: Lengths
+    skipped: dict[str, int]
+    repeats: int  # rows whose text is in an earlier row, ignoring case and spacing
+    conflicts: int  # texts that have more than one label
+    conflict_examples: list[Conflict]
+    notes: list[str]
+
+
+def preview(dataset: Dataset, first: int = _EXAMPLES) -> Preview:
+    texts, labels = dataset.texts, dataset.labels
+    counts = Counter(labels)
+    lengths = np.array([len(text) for text in texts] or [0])
+    rows_of_text = defaultdict(list)
+    for row, digest in enumerate(dataset.text_hashes.tolist()):
+        rows_of_text[digest].append(row)
+    conflicts = [
+        Conflict(texts[rows[0]], sorted(given, key=dataset.classes.index))
+        for rows in rows_of_text.values()
+        if len(given := {labels[row] for row in rows}) > 1
+    ]
+    return Preview(
+        name=dataset.name,
+        rows=len(dataset),
+        first_rows=list(map(Example, texts[:first], labels[:first])),
+        class_counts={label: counts[label] for label in dataset.classes},
+        majority_share=max(counts.values()) / len(dataset) if counts else 0,
+        lengths=Lengths(
+            int(lengths.min()), int(np.median(lengths)), float(lengths.mean()), int(lengths.max())
+        ),
+        skipped=dict(dataset.skipped),
+        repeats=len(dataset) - len(rows_of_text),
+        conflicts=len(conflicts),
+        conflict_examples=conflicts[:_EXAMPLES],
+        notes=list(dataset.notes),
+    )

@@ -1,0 +1,103 @@
+"""A file's cells as text, before its text and label columns are chosen."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sentilab import limits
+from sentilab.data.cells import cell_texts, counted
+from sentilab.data.columns import Column, Proposal, find_column, propose, undecided
+from sentilab.data.dataset import Dataset
+from sentilab.data.sheet import Sheet
+from sentilab.data.stars import are_ratings
+from sentilab.errors import SentilabError
+
+_SAMPLE_ROWS = 2000
+
+
+@dataclass(repr=False)
+class Table:
+    name: str
+    columns: dict[str, list[str]]
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_sheet(cls, name: str, sheet: Sheet) -> "Table":
+        columns: dict[str, list[str]] = {}
+        rows = size = 0
+        for chunk in sheet.chunks:
+            limits.check_unpacked(cells=(rows + len(chunk.rows)) * len(sheet.names))
+            for title, cells in zip(sheet.names, zip(*chunk.rows, strict=True), strict=True):
+                texts = cell_texts(cells)
+                size += sum(map(len, texts))
+                if title not in columns:
+                    columns[title] = [""] * rows
+                columns[title] += texts
+            rows += len(chunk.rows)
+            limits.check_unpacked(size)
+        return cls(name, columns, sheet.notes)
+
+    @classmethod
+    def stack(cls, name: str, tables: Sequence["Table"]) -> "Table":
+        """Several tables as one, their columns lined up by name."""
+        columns: dict[str, list[str]] = {title: [] for table in tables for title in table.names}
+        limits.check_unpacked(cells=len(columns) * sum(map(len, tables)))
+        for table in tables:
+            for title, cells in columns.items():
+                cells += table.columns.get(title) or [""] * len(table)
+        notes = [f"{table.name}: {note}" for table in tables for note in table.notes]
+        return cls(name, columns, notes)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def __repr__(self) -> str:
+        return f"<Table {self.name!r}: {counted(len(self), 'row')}; {self.names}>"
+
+    def head(self, n: int = 5) -> list[list[str]]:
+        return [list(row) for row in zip(*(c[:n] for c in self.columns.values()), strict=True)]
+
+    def propose(self, text: Column | None = None, label: Column | None = None) -> Proposal:
+        """The likeliest text and label columns, given any that the user has chosen."""
+        rows = random.Random(0).sample(range(len(self)), min(len(self), _SAMPLE_ROWS))
+        sample = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
+        chosen = (None if c is None else find_column(self.names, c) for c in (text, label))
+        return propose(sample, *chosen)
+
+    def dataset(
+        self, text: Column | None = None, label: Column | None = None, stars: int | None = None
+    ) -> Dataset:
+        """The labelled texts. `stars` groups ratings into 2 or 3 classes."""
+        text, label = self._choose(text, label, stars)
+        others = {name: cells for name, cells in self.columns.items() if name not in (text, label)}
+        data = Dataset(self.columns[text], self.columns[label], name=self.name, columns=others)
+        if label in data.classes:  # files that were joined end to end repeat their header
+            pairs = zip(data.texts, data.labels, strict=True)
+            data.skip("a repeated header", [pair == (text, label) for pair in pairs])
+        data.notes = [*self.notes, f"The text is in {text!r} and the label in {label!r}."]
+        return data if stars is None else data.group_stars(stars)
+
+    def _choose(
+        self, text: Column | None, label: Column | None, stars: int | None
+    ) -> tuple[str, str]:
+        proposal = self.propose(text, label)
+        if len(self.columns) == 1:
+            raise SentilabError(
+                f"{self.name} has only the column {self.names[0]!r}, so no labels. Add a label "
+                "column, or give one file for each class."
+            )
+        if proposal.text is None:
+            raise undecided("text", proposal.text_candidates, self.names)
+        if stars is not None and label is None:
+            ratings = [c for c in proposal.label_candidates if are_ratings(set(self.columns[c]))]
+            if len(ratings) == 1:
+                return proposal.text, ratings[0]
+        if proposal.label is None:
+            raise undecided("label", proposal.label_candidates, self.names)
+        if proposal.text == proposal.label:
+            raise SentilabError(f"{proposal.text!r} cannot be both the text and the label column.")
+        return proposal.text, proposal.label

@@ -1,0 +1,86 @@
+"""Writing rows in the format that the destination's name asks for, whole or not at all."""
+
+import codecs
+import gzip
+import os
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+from sentilab.data.cells import quoted
+from sentilab.data.formats import FORMAT_OF_SUFFIX, READ_ONLY_SUFFIXES, WRITERS
+from sentilab.data.sheet import Chunk, Row, Sheet, batched, distinct_names
+from sentilab.data.source import Location, format_suffix
+from sentilab.errors import SentilabError
+
+
+def write_rows(
+    destination: Location | IO[bytes], names: Sequence[str], rows: Iterable[Row]
+) -> None:
+    """Write a table that is safe to open in a spreadsheet. A stream gets CSV."""
+    sheet = Sheet("delimited", distinct_names(names), map(Chunk, batched(rows)), separator=",")
+    write_sheet(destination, sheet)
+
+
+def write_sheet(destination: Location | IO[bytes], sheet: Sheet, source_suffix: str = "") -> None:
+    """A stream, or a name with no known extension, keeps the format that the sheet was read in."""
+    path = Path(destination).expanduser() if isinstance(destination, str | os.PathLike) else None
+    suffix = format_suffix(path.name) if path else ""
+    if suffix in READ_ONLY_SUFFIXES:
+        raise SentilabError(f"Cannot write {suffix}. Use one of {quoted(FORMAT_OF_SUFFIX)}.")
+    converts = suffix != source_suffix and suffix in FORMAT_OF_SUFFIX
+    kind = FORMAT_OF_SUFFIX[suffix] if converts else sheet.format
+    sheet = replace(sheet, separator=_separator(sheet.separator, suffix, converts))
+    if not kind.startswith("json"):
+        sheet.chunks = _same_columns(sheet.chunks, sheet.names)
+    opened: Any = _new_file(path) if path else nullcontext(destination)
+    with opened as stream:
+        if path and kind == "delimited":
+            stream.write(codecs.BOM_UTF8)  # without it, Excel does not take the file for UTF-8
+        WRITERS[kind](stream, sheet)
+        stream.flush()
+
+
+def _separator(found: str, suffix: str, converts: bool) -> str:
+    if suffix == ".csv":
+        return "," if not found or (converts and found == "\t") else found
+    return "\t" if not found or (converts and suffix == ".tsv") else found
+
+
+def _same_columns(chunks: Iterator[Chunk], names: list[str]) -> Iterator[Chunk]:
+    """JSON may bring a new key at any row, but a header cannot grow once it is written."""
+    width = len(names)
+    for chunk in chunks:
+        if len(names) > width:
+            raise SentilabError(
+                f"The key {names[width]!r} first appears far into the file, after the columns "
+                "were fixed. Write .jsonl instead, or add the key to the first row."
+            )
+        yield chunk
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[Any]:
+    """A file that takes its name only once it is complete."""
+    in_place = path.exists() and not path.is_file()  # such as /dev/null or a named pipe
+    target = path if in_place else path.resolve()
+    draft = target if in_place else target.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with draft.open("wb") as file:
+            packed = path.suffix.lower() == ".gz"
+            with gzip.GzipFile("", "wb", 6, file) if packed else nullcontext(file) as stream:
+                yield stream
+        if not in_place:
+            draft.replace(target)
+    except OSError as error:
+        raise SentilabError(f"Cannot write {path}: {error.strerror or error}.") from error
+    except UnicodeEncodeError as error:
+        raise SentilabError(
+            f"Cannot write {path}: a text holds half of a character. Write .jsonl or .csv instead."
+        ) from error
+    finally:
+        if not in_place and draft.exists():
+            draft.unlink()
