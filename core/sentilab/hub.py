@@ -36,7 +36,7 @@ def list_files(repo: str, *, repo_type: str) -> list[str]:
 
     with _plain_errors(repo):
         info = hf.repo_info(repo, repo_type=repo_type, token=_token(), timeout=TIMEOUT_SECONDS)
-    return [file.rfilename for file in info.siblings or ()]
+    return [file.rfilename for file in getattr(info, "siblings", None) or ()]
 
 
 def _token() -> bool | None:

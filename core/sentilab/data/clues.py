@@ -13,7 +13,7 @@ def _words(listing: str) -> frozenset[str]:
 
 TEXT_WORDS = _words(
     "text texts review reviews comment comments sentence sentences content body tweet tweets "
-    "message phrase feedback response answer opinion verbatim texte avis commentaire texto "
+    "message phrase feedback response answer opinion remarks verbatim texte avis commentaire texto "
     "comentario reseña testo recensione kommentar rezension текст отзыв "
     "文本 评论 評論 内容 內容 评价 評價 正文 句子 本文 レビュー コメント 리뷰 내용 document"
 )
@@ -29,9 +29,11 @@ RATING_WORDS = _words(
 CLASS_WORDS = _words("class target category y 类别 類別")  # telling only as a whole name
 ASIDE_WORDS = _words(
     "id ids idx index title summary headline subject name author url date time count votes "
-    "helpful helpfulness confidence predicted prediction reply 标题 標題 时间 時間"
+    "helpful helpfulness confidence predicted prediction reply owner seller developer "
+    "translated 标题 標題 时间 時間"
 )
 _COLUMN_WORDS = TEXT_WORDS | LABEL_WORDS | RATING_WORDS | CLASS_WORDS
+NAME_WORDS = _COLUMN_WORDS | ASIDE_WORDS | _words("customer user product description notes raw")
 
 _FIGURE = re.compile(r"[-+−$€£(]*\d[\d\s.,:/%+)TZeE-]*")
 
@@ -48,7 +50,18 @@ def is_column_name(cell: str) -> bool:
     if len(cell) > 40:
         return False
     parts = re.split(r"[\s_.]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).casefold().strip())
-    return not _COLUMN_WORDS.isdisjoint(parts) and (_COLUMN_WORDS | ASIDE_WORDS).issuperset(parts)
+    identifier = "_" in cell and cell.isidentifier() and not cell.startswith("_")
+    return not _COLUMN_WORDS.isdisjoint(parts) and (identifier or NAME_WORDS.issuperset(parts))
+
+
+def is_sentence(cell: str) -> bool:
+    """Whether a cell is written as a remark is, rather than as a title or a question."""
+    cell = cell.strip()
+    if cell.endswith(("?", "？", ":")) or mentions(cell, TEXT_WORDS):
+        return False
+    if cell.count(" ") < 2:
+        return cell.endswith(("!", "。", "！"))
+    return cell[0].islower() or cell.endswith((".", "!")) or ", " in cell
 
 
 def is_figure(cell: str) -> bool:

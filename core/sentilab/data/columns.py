@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from sentilab.data import clues
 from sentilab.data.cells import fold, quoted
 from sentilab.data.dataset import looks_like_ids
-from sentilab.data.labels import merge_spellings, number, sentiment
+from sentilab.data.labels import is_missing, merge_spellings, number, sentiment
 from sentilab.errors import SentilabError
 
 Column = str | int  # a name, or a position counted from 0
 
-_CODE = re.compile(r"https?://\S+|\S+@\S+|[!-~]*\d[!-~]*|[\[{].*[\]}]")  # ids, links, JSON
+# Links, addresses, ids, JSON and time stamps: long, varied, and no prose.
+_CODE = re.compile(r"https?://\S+|\S+@\S+|[!-~]*\d[!-~]*|[\[{].*[\]}]|.{,20}\d:\d\d:\d\d.{,15}")
 _YES_OR_NO = {"true", "false", "yes", "no"}
 
 
@@ -88,7 +89,7 @@ def _text_merit(name: str, cells: Sequence[str]) -> float:
 
 def _label_merit(name: str, cells: Sequence[str]) -> float:
     """1 for any column of classes, and more for a telling name and for values with an order."""
-    filled = [cell for cell in cells if cell.strip()]
+    filled = [cell for cell in cells if not is_missing(cell)]
     if not filled:
         return 0
     named = _name_merit(name)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sentilab import limits
 from sentilab.data.cells import cell_texts, counted, fold, quoted
-from sentilab.data.labels import merge_spellings, ordered
+from sentilab.data.labels import is_missing, merge_spellings, ordered
 from sentilab.data.stars import star_groups
 from sentilab.errors import SentilabError
 
@@ -39,7 +39,7 @@ class Dataset:
         self.notes: list[str] = []
         limits.check_texts(self.texts)
         self.skip("no text", [not text or text.isspace() for text in self.texts])
-        self.skip("no label", [not label for label in self.labels])
+        self.skip("no label", [is_missing(label) for label in self.labels])
         self._check_labels()
 
     def __len__(self) -> int:

@@ -7,10 +7,13 @@ from statistics import median_high
 
 from sentilab.data import clues
 from sentilab.data.cells import cell_text, counted, quoted
+from sentilab.data.labels import is_missing
 from sentilab.data.sheet import Row, distinct_names
+from sentilab.errors import SentilabError
 
 SAMPLE_ROWS = 500
 _MOST_TITLE_ROWS = 20
+_MOST_BLANK_ROWS = 2_000_000  # twice what a spreadsheet can leave below its table
 
 Grid = Sequence[Sequence[str]]
 
@@ -35,11 +38,17 @@ def find_start(rows: Grid) -> Start:
         named = any(map(clues.is_column_name, rows[first])) if rows else False
         return Start(first, True, certain=True) if named else Start(0, False)
 
-    known = {row: _known_names(rows, row) for row in top if filled[row] > max(1, usual / 2)}
-    if any(known.values()):
-        return Start(max(known, key=lambda row: (known[row] > 0, filled[row])), True, certain=True)
+    def is_title(row: int) -> bool:
+        """Too short for this table, allowing for the blank that heads a pandas index."""
+        cells = filled[row] + (filled[row] > 0 and not rows[row][0])
+        set_apart = filled[row + 1 : row + 2] == [0]
+        return cells <= max(1, usual / 2) or (set_apart and cells < usual)
 
-    full = next((row for row in top if filled[row] > max(1, usual / 2)), first)
+    candidates = [row for row in top if not is_title(row)]
+    if known := {row: count for row in candidates if (count := _known_names(rows, row))}:
+        return Start(max(known, key=lambda row: (filled[row], known[row])), True, certain=True)
+
+    full = candidates[0] if candidates else first
     if _is_header(rows[full], rows[full + 1 :]):
         return Start(full, True)
     # With no header, a short row is data unless an empty row sets it apart.
@@ -58,6 +67,8 @@ def column_names(header: Row | None, width: int) -> list[str]:
 
 def start_notes(rows: Grid, start: Start) -> list[str]:
     notes = [] if start.has_header else ["Found no header, so the first row is read as data."]
+    if start.has_header and not start.certain:
+        notes.append(f"Took the row {quoted(_filled(rows[start.row]), 4)} for the header.")
     if titles := [" ".join(_filled(row)) for row in rows[: start.row] if _filled(row)]:
         notes.append(f"Passed over {counted(len(titles), 'title row')}: {quoted(titles, 3)}.")
     return notes
@@ -69,6 +80,8 @@ def without_blank_end(rows: Iterable[Row], width: int) -> Iterator[Row]:
     for row in rows:
         if width > 1 and row.count("") == len(row):
             waiting += 1
+            if waiting > _MOST_BLANK_ROWS:
+                raise SentilabError(f"Over {_MOST_BLANK_ROWS:,} successive rows are empty.")
             continue
         if waiting:
             yield from repeat([""] * width, waiting)
@@ -83,7 +96,7 @@ def _filled(row: Sequence[str]) -> list[str]:
 def _known_names(rows: Grid, index: int) -> int:
     """How many more of a row's cells are well-known column names than are values."""
     row = rows[index]
-    others = [other for other in rows[index + 1 : index + 50] if other != row]
+    others = [other for other in rows if other != row]
     count = 0
     for column, cell in enumerate(row):
         if not clues.is_column_name(cell):
@@ -101,9 +114,12 @@ def _is_header(row: Sequence[str], below: Grid) -> bool:
     wordy = any(len(cell) > 30 and not cell.rstrip().endswith(("?", "？")) for cell in cells)
     votes = []
     for cell, column in zip(row, zip_longest(*below, fillvalue=""), strict=False):
-        if cell.strip() and (belongs := clues.value_test(column)):
-            votes.append(-1 if belongs(cell) else int(belongs is clues.is_figure or not wordy))
+        if clues.is_sentence(cell):
+            votes.append(-1)
+        elif cell.strip() and (belongs := clues.value_test(column)):
+            is_data = belongs(cell) or is_missing(cell)
+            votes.append(-1 if is_data else int(belongs is clues.is_figure or not wordy))
     if votes:
         return sum(votes) > 0
-    words = clues.TEXT_WORDS | clues.LABEL_WORDS | clues.ASIDE_WORDS
+    words = clues.NAME_WORDS
     return not wordy and any(clues.mentions(cell, words) and " " not in cell for cell in cells)

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from sentilab.data.cells import cell_text, fold, quoted
 from sentilab.errors import SentilabError
@@ -15,16 +16,18 @@ _WORDS = {
     -2: "very negative, strongly negative, extremely negative, very bad, very dissatisfied",
     -1: "negative, neg, bad, false, no, dislike, disliked, dissatisfied, unhappy, rotten, bearish, "
     "not recommended, thumbs down, 👎, -, négatif, negatif, négative, negativo, negativa, negativ, "
+    "schlecht, mauvais, malo, "
     "负面, 負面, 负向, 負向, 消极, 消極, 差评, 差評, 负, 負, 差, 부정, ネガティブ, негативный",
     0: "neutral, neu, neut, neutre, neutro, neutra, 中性, 中立, 中评, 中評, 中, 중립, нейтральный",
     1: "positive, pos, good, true, yes, like, liked, satisfied, happy, fresh, bullish, "
-    "recommended, thumbs up, 👍, +, positif, positivo, positiva, positiv, "
+    "recommended, thumbs up, 👍, +, positif, positivo, positiva, positiv, gut, bon, bueno, "
     "正面, 正向, 积极, 積極, 好评, 好評, 正, 好, 긍정, ポジティブ, позитивный",
     2: "very positive, strongly positive, extremely positive, very good, very satisfied",
 }
 _SENTIMENT = {word: level for level, words in _WORDS.items() for word in words.split(", ")}
 
-_NUMBER = re.compile(r"([+-]?)(\d{1,15})(?:\.(\d*)|,(\d{1,2}))?")
+_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "#div/0!", "#value!", "#ref!"})
+_NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d{,20}([eE][+-]\d\d?)?|,\d{1,2})?")
 _STARS = re.compile(r"(\d+(?:\.\d+)?) ?(?:(?:/|out of|of) ?(?:5|10))? ?(?:stars?|星|分|★)?")
 
 
@@ -42,6 +45,11 @@ def merge_spellings(labels: Sequence[str]) -> list[str]:
     usual = {_key(label): _tidy(label) for label in sorted(counts, key=lambda x: (counts[x], x))}
     spelling = {label: usual[_key(label)] for label in counts}
     return [spelling[label] for label in labels]
+
+
+def is_missing(label: str) -> bool:
+    """Whether this is how a spreadsheet, R or a database writes that there is no label."""
+    return label.strip().casefold() in _MISSING
 
 
 def ordered(labels: Iterable[str]) -> list[str]:
@@ -143,10 +151,9 @@ def _sentiments(labels: Sequence[str]) -> dict[str, float]:
 def _tidy(label: str) -> str:
     """A label without stray spaces, and a number in its shortest form."""
     label = " ".join(label.split())
-    if not (parts := _NUMBER.fullmatch(label.replace("−", "-"))):
+    if not _NUMBER.fullmatch(figure := label.replace("−", "-")):
         return label
-    digits = f"{int(parts[2])}.{parts[3] or parts[4] or ''}".rstrip("0").rstrip(".")
-    return "-" + digits if parts[1] == "-" and digits != "0" else digits
+    return format((Decimal(figure.replace(",", ".")) + 0).normalize(), "f")  # + 0 turns -0 into 0
 
 
 def _key(label: str) -> str:

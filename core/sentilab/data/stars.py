@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 
 from sentilab.data.cells import quoted
-from sentilab.data.labels import number
+from sentilab.data.labels import is_missing, number
 from sentilab.errors import SentilabError
 
 
 def are_ratings(labels: Collection[str]) -> bool:
-    values = [number(label) for label in labels if label.strip()]
+    values = [number(label) for label in labels if not is_missing(label)]
     stars = [value for value in values if value is not None and 0 <= value <= 10]
     return len(stars) == len(values) and max(stars, default=0) > 2
 

@@ -54,8 +54,8 @@ def read(source: Source) -> Sheet:
 
 
 def write(stream: IO[bytes], sheet: Sheet) -> None:
-    parts = chain([[*sheet.above, sheet.full_header()]], map(Chunk.full_rows, sheet.chunks))
-    for rows in parts:
+    titles = [row if any(row) else [] for row in sheet.above]
+    for rows in chain([[*titles, sheet.full_header()]], map(Chunk.full_rows, sheet.chunks)):
         stream.write(_encode(rows, sheet.separator))
 
 
@@ -71,9 +71,7 @@ def _encode(rows: Iterable[Row], separator: str) -> bytes:
     return text.getvalue().encode(errors="backslashreplace")
 
 
-def _inert(cell: Any) -> Any:
+def _inert(cell: Any) -> str:
     """Put an apostrophe before a text that a spreadsheet would run as a formula."""
-    if type(cell) is float and cell == cell:
-        return cell
     text = cell_text(cell)
     return "'" + text if text[:1] in _FORMULA_START and not _HARMLESS.fullmatch(text) else text

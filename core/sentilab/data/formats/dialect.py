@@ -35,6 +35,18 @@ class Dialect:
         pairs = zip(self.tests, cells, strict=False)
         return len(cells) == self.width and all(test(cell) for test, cell in pairs if test)
 
+    def rejoin(self, cells: list[str]) -> list[str] | None:
+        """Give the surplus cells to the only column of free text, if the rest then fit."""
+        free = [column for column, test in enumerate(self.tests) if test is None]
+        if len(free) != 1 or len(cells) <= self.width:
+            return None
+        start, end = free[0], free[0] + len(cells) - self.width + 1
+        text = (self.separator + " " * self.padded).join(cells[start:end])
+        rejoined = [*cells[:start], text, *cells[end:]]
+        # A last column would take anything, so there the cut must read like one in a sentence.
+        anchored = end < len(cells) or all(cell[:1] == " " for cell in cells[start + 1 :])
+        return rejoined if anchored and self.fits(rejoined) else None
+
 
 def sniff(lines: Sequence[str], suffix: str, separator: str = "") -> Dialect:
     """The separator under which the lines are most like a table, if there is any."""
@@ -66,15 +78,15 @@ def _try(lines: Sequence[str], separator: str, suffix: str) -> tuple[float, Dial
     )
     dialect = Dialect(separator, width, padded=padded, quotes_proven=proven, tests=tests)
 
-    regular = len(whole) / len(body) if body else 1
+    regular = _share([len(row) == width or bool(dialect.rejoin(row)) for row in body])
     if width < 2:
         return 0, dialect
-    if start.certain and (start.row == 0 or regular >= 0.5):
+    if start.certain and (start.row == 0 or regular >= 0.5 or not body):
         return 2 + regular, dialect
     # Sentences have commas too, and in a short file they may line up by chance.
     plausible = suffix in _TABLE_SUFFIXES or len(whole) >= (5 if padded else 2)
     tabular = separator == "\t" or (plausible and (any(tests) or not padded))
-    enough = 0.6 if any(tests) and (separator == "\t" or not padded) else 0.9
+    enough = 0.6 if any(tests) and (separator == "\t" or (not padded and len(whole) > 2)) else 0.9
     return (regular if tabular and regular >= enough else 0), dialect
 
 

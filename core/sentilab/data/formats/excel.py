@@ -8,8 +8,8 @@ from decimal import Decimal
 from itertools import chain
 from typing import IO, Any
 
-from sentilab import limits
 from sentilab.data.cells import cell_text, cell_texts, quoted
+from sentilab.data.formats.workbook_size import check_size
 from sentilab.data.header import (
     SAMPLE_ROWS,
     column_names,
@@ -23,7 +23,6 @@ from sentilab.errors import SentilabError
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
-_CELL_PLACE = re.compile(rb"""\sr=["']([A-Z]{1,3})(\d{1,9})["']""")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,10})(\.\d{0,3}[1-9])?")
 _TIME_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -83,13 +82,11 @@ def _load(source: Source) -> tuple[dict[str, list[Row]], set[str]]:
     file = source.whole()
     try:
         if source.head.startswith(_ZIP):
-            _check_size(file)
+            check_size(file)
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         sheets: dict[str, Any] = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                preserve_errors=False
-            )
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
             for name in book.sheet_names
         }
     except (CalamineError, zipfile.BadZipFile, RuntimeError, ValueError) as error:
@@ -99,27 +96,6 @@ def _load(source: Source) -> tuple[dict[str, list[Row]], set[str]]:
         ) from error
     hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
     return sheets or {"": []}, hidden
-
-
-def _check_size(file: IO[bytes]) -> None:
-    """A sheet is loaded as a full rectangle, so one far-off cell costs as much as a vast table."""
-    with zipfile.ZipFile(file) as archive:
-        limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
-        cells = 0
-        for member in archive.infolist():
-            height = width = 0
-            with archive.open(member) as part:
-                tail = b""
-                while block := part.read(limits.MEGABYTE):
-                    for letters, digits in _CELL_PLACE.findall(tail + block):
-                        height, width = max(height, int(digits)), max(width, _column(letters))
-                    tail = block[-20:]
-            cells += height * width
-            limits.check_unpacked(cells=cells)
-
-
-def _column(letters: bytes) -> int:
-    return _column(letters[:-1]) * 26 + letters[-1] - ord("@") if letters else 0
 
 
 def _characters(rows: list[Row]) -> int:

@@ -14,7 +14,8 @@ _LABEL = re.compile(rf"(?<!\S){FASTTEXT_PREFIX}[^\s,;|]+(?!\S)")
 
 
 def recognises(source: Source) -> bool:
-    return bool(_LABEL.search(source.opening.lstrip().partition("\n")[0]))
+    first = re.split(r"[\r\n]", source.opening.strip(), maxsplit=1)[0]
+    return bool(_LABEL.search(first)) and first.count("\t") <= 1  # more would be a table
 
 
 def read(source: Source) -> Sheet:

@@ -7,6 +7,7 @@ from itertools import chain, tee
 from typing import IO, Any
 
 from sentilab.data.cells import cell_text, quoted
+from sentilab.data.clues import is_column_name
 from sentilab.data.labels import sentiment
 from sentilab.data.sheet import Chunk, Row, Sheet, batched
 from sentilab.data.source import Source
@@ -84,6 +85,9 @@ def _record_lists(value: Any, place: str = "") -> dict[str, list[Record]]:
 
 def _records_of(document: Any) -> Iterable[Record]:
     """The rows of a document that is not a list of objects."""
+    match document:
+        case [[*names], *rows] if any(is_column_name(cell_text(name)) for name in names):
+            document = {"columns": names, "data": rows}
     if not isinstance(document, dict):
         return map(_record, document if isinstance(document, list) else [document])
     values = list(document.values())
@@ -133,7 +137,7 @@ def _sheet(kind: str, records: Iterable[Record]) -> Sheet:
 def _flatten(record: Record) -> Record:
     if dict not in map(type, record.values()):
         return record
-    flat = {}
+    flat: Record = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{name}": cell for name, cell in _flatten(value).items()}

@@ -43,7 +43,7 @@ class Records:
             return cells + [""] * (width - len(cells))
         if not "".join(cells[width:]).strip():
             return cells[:width]
-        if rejoined := self._rejoin(cells):
+        if rejoined := self._dialect.rejoin(cells):
             self._mend("Kept an unquoted separator as part of the text in {}", number)
             return rejoined
         raise SentilabError(
@@ -103,24 +103,21 @@ class Records:
     def _swallows_rows(self, taken: list[str], cells: list[str]) -> bool:
         """Whether the lines between two quotes are really rows of their own."""
         dialect = self._dialect
-        if len(taken) == 1 or (dialect.quotes_proven and len(cells) == dialect.width):
+        if len(taken) == 1 or not (dialect.separator == "\t" or any(dialect.tests)):
             return False
-        if dialect.separator != "\t" and not any(dialect.tests):
+        if not dialect.fits(dialect.split(taken[0])):
             return False
-        return all(dialect.fits(dialect.split(line)) for line in (taken[0], taken[-1]))
-
-    def _rejoin(self, cells: list[str]) -> list[str] | None:
-        """Give the surplus cells to the only column of free text, if the rest then fit."""
-        dialect = self._dialect
-        free = [column for column, test in enumerate(dialect.tests) if test is None]
-        if len(free) != 1:
-            return None
-        start, end = free[0], free[0] + len(cells) - dialect.width + 1
-        text = (dialect.separator + " " * dialect.padded).join(cells[start:end])
-        rejoined = [*cells[:start], text, *cells[end:]]
-        # A last column would take anything, so there the cut must read like one in a sentence.
-        anchored = end < len(cells) or all(cell[:1] == " " for cell in cells[start + 1 :])
-        return rejoined if anchored and dialect.fits(rejoined) else None
+        if len(cells) != dialect.width:
+            return True
+        if not dialect.fits(dialect.split(taken[-1])):
+            return False
+        if not dialect.quotes_proven:
+            return True
+        # This file does quote its texts, so it takes more to overrule a pair of quotes.
+        if len(taken) > 2 and all(dialect.fits(dialect.split(line)) for line in taken):
+            return True
+        self._mend("Read quoted lines that look like rows as one text in {}", self._number)
+        return False
 
     def _mend(self, what: str, number: int) -> None:
         self._mended[what] += 1
