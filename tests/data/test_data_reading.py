@@ -259,6 +259,7 @@ UNREADABLE = {
     "Line 2 is not valid JSON": '{"text": "a", "label": 1}\n{"text": oops}\n',
     "nested too deeply": '{"a":' * 100_000,
     "Line 1 has several labels": "__label__a __label__b hello\n",
+    "holds the text. The columns are 'id', 'n', 'label'": "id,n,label\n1,5,pos\n2,6,neg\n",
     "only the column 'text'": "one text\nanother text\n",
     "label. It could be 'Ann', 'Bob'": table([(*r, r[1]) for r in ROWS], ("text", "Ann", "Bob")),
     "text. It could be 'en', 'fr'": table([(r[0], *r) for r in ROWS], ("en", "fr", "label")),

@@ -78,6 +78,8 @@ def _text_merit(name: str, cells: Sequence[str]) -> float:
     values = {cell.strip() for cell in cells} - {""}
     prose = [x for x in values if not (clues.is_figure(x) or _CODE.fullmatch(x[:300]))]
     merit = float(sum(len(x.encode(errors="replace")) for x in prose))
+    if fold(name) in clues.LABEL_WORDS:
+        return 0
     if fold(name) == "text":
         return 30 * (merit or len(values)) or 0.1
     if clues.mentions(name, clues.LABEL_WORDS) or all(map(clues.is_value, values)):

@@ -124,7 +124,7 @@ def _write_cell(page: Any, y: int, x: int, cell: Any, styles: dict[Any, Any]) ->
     elif text.startswith("<r>") and text.endswith("</r>"):  # else xlsxwriter takes it for markup
         page.write_rich_string(y, x, text[0], text[1], text[2:])
     elif text:
-        page.write_string(y, x, text)
+        page.write_string(y, x, text.encode(errors="backslashreplace").decode())  # half an emoji
 
 
 def _is_exact_number(cell: Any) -> bool:
