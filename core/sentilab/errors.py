@@ -3,3 +3,7 @@
 
 class SentilabError(Exception):
     """Something that the user can put right. The message names the cause and the remedy."""
+
+
+class Stopped(SentilabError):
+    """Training was stopped before it had an epoch to keep."""

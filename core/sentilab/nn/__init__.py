@@ -1,0 +1,1 @@
+"""What a network is made of and fed with. Plugins reach it through `sentilab.plugin`."""

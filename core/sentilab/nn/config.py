@@ -1,0 +1,53 @@
+"""The settings that every model has. A plugin's config adds those of its architecture."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Config(BaseModel):
+    """The Train form, `--set`, validation and the docs all come from these fields."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    epochs: int | None = Field(
+        None, ge=1, le=1000, description="Passes over the data. Unset: chosen from its size."
+    )
+    batch_size: int | None = Field(
+        None, ge=1, le=4096, description="Texts in a step. Unset: chosen from the data's size."
+    )
+    learning_rate: float = Field(3e-3, gt=0, le=1, description="The highest step size.")
+    vector_learning_rate: float = Field(
+        0.1, ge=0, le=10, description="The word vectors' step size, in the one-cycle recipe."
+    )
+    weight_decay: float = Field(0.01, ge=0, le=1, description="The pull of weights towards zero.")
+    recipe: Literal["one-cycle", "adam"] = Field(
+        "one-cycle",
+        description="AdamW at a rate that rises and falls, or plain Adam at a constant one.",
+    )
+    word_dropout: float = Field(0.2, ge=0, le=0.9, description="Share of words hidden in training.")
+    class_balance: float = Field(
+        0.5, ge=0, le=1, description="Weight of rare classes: 0 counts rows alike, 1 classes alike."
+    )
+    validation_share: float = Field(
+        0.1, ge=0.01, le=0.5, description="Share of rows held out to pick the epoch and calibrate."
+    )
+    vectors: str = Field(
+        "auto",
+        description="auto, english, chinese, learned, random, glove, or a GloVe or word2vec file.",
+    )
+    dimensions: int = Field(
+        64, ge=4, le=1024, description="Size of a word vector. A file of vectors sets its own."
+    )
+    tokens: Literal["auto", "words", "characters", "basic_english"] = Field(
+        "auto", description="What a text is split into."
+    )
+    min_count: int = Field(
+        2, ge=1, le=1000, description="How often a word must occur to get a vector of its own."
+    )
+    keep_pretrained_words: bool = Field(
+        True, description="Also know the pretrained words that the training texts lack."
+    )
+    max_tokens: int | None = Field(
+        None, ge=1, description="Cut texts here, as published runs did. Unset: read them whole."
+    )

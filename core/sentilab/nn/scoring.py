@@ -1,0 +1,27 @@
+"""Running a network over any number of texts in bounded memory."""
+
+from contextlib import AbstractContextManager, nullcontext
+
+import numpy as np
+import torch
+
+from sentilab.nn.batch import Batch
+from sentilab.nn.network import FAST_FROM, Network
+from sentilab.nn.threads import one_torch_thread
+
+_FAST_TOKENS = 1_000_000  # kernels keep nothing per token, and share work between a piece's texts
+_GPU_TOKENS = 131_072
+
+
+def threads_for(network: Network, batch: Batch) -> AbstractContextManager[None]:
+    """Leave the cores to the network's kernels, if it will run any."""
+    return one_torch_thread() if network.goes_fast(batch) else nullcontext()
+
+
+@torch.no_grad()
+def logits_of(network: Network, batch: Batch) -> np.ndarray:
+    """[texts, classes], for one or more texts that each have a token."""
+    on_cpu = _FAST_TOKENS if network.has_fast_path else FAST_FROM
+    pieces = batch.pieces(on_cpu if batch.device.type == "cpu" else _GPU_TOKENS)
+    with threads_for(network, batch):
+        return torch.cat([network(piece) for piece in pieces]).float().cpu().numpy()
