@@ -1,0 +1,152 @@
+"""The records that plugins and the core hand each other."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import ValidationError
+from torch import Tensor
+
+from sentilab.errors import SentilabError
+from sentilab.nn.batch import Batch
+from sentilab.nn.config import Config
+from sentilab.nn.network import Network
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """An architecture. `build` takes its config, vectors [words, dimensions] and a class count."""
+
+    name: str
+    description: str
+    config: type[Config]
+    build: Callable[[Any, Tensor, int], Network]
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    @property
+    def preset_names(self) -> list[str]:
+        return list({"default": None, **self.presets})
+
+    def configure(self, preset: str = "default", /, **settings: Any) -> Config:
+        """A preset's config, with these settings changed."""
+        if preset not in self.preset_names:
+            raise SentilabError(
+                f"{self.name} has no preset {preset!r}. It has {', '.join(self.preset_names)}."
+            )
+        if unknown := sorted(settings.keys() - self.config.model_fields.keys()):
+            raise SentilabError(
+                f"{self.name} has no setting {unknown[0]!r}. "
+                f"It has {', '.join(self.config.model_fields)}."
+            )
+        try:
+            return self.config(**{**self.presets.get(preset, {}), **settings})
+        except ValidationError as error:
+            faults = (
+                f"{'.'.join(map(str, fault['loc']))} cannot be {fault['input']!r}. {fault['msg']}."
+                for fault in error.errors()
+            )
+            raise SentilabError(f"In the settings of {self.name}, {' '.join(faults)}") from None
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Labelled texts."""
+
+    batch: Batch
+    targets: np.ndarray  # [texts] int64 class indices
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """One pass. All but `loss` are of the validation rows, and means over the classes."""
+
+    number: int
+    loss: float
+    validation_loss: float
+    accuracy: float
+    precision: float
+    recall: float
+    f1: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What training tells whoever watches. It is a note, a step's figures or an epoch's."""
+
+    note: str = ""
+    epochs_done: float = 0
+    epochs: int = 0
+    loss: float | None = None  # the mean since the last report
+    seconds_left: float | None = None
+    epoch: Epoch | None = None
+
+
+@dataclass(frozen=True)
+class Training:
+    """All that a `train_model` hook needs. The config's automatic values are filled in."""
+
+    spec: ModelSpec
+    config: Config
+    network: Network  # seeded and untrained, or continued from a checkpoint; on the CPU
+    classes: int
+    train: Examples
+    validation: Examples
+    seed: int
+    device: torch.device
+    report: Callable[[Progress], None]
+    stop: threading.Event
+
+
+@dataclass(frozen=True)
+class Saved:
+    """All that a `load_model` hook needs, read from a checkpoint folder."""
+
+    spec: ModelSpec
+    config: Config
+    words: int
+    classes: int
+    weights: dict[str, Tensor]
+
+
+def against_the_rest(by_class: Tensor) -> Tensor:
+    """Each row less the mean of the others. For two classes' logits, that is their log-odds."""
+    return by_class - (by_class.sum(dim=0) - by_class) / (len(by_class) - 1)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What an explainer is asked: why this network gives this one text this class."""
+
+    network: Network  # on the CPU, in eval mode
+    batch: Batch
+    target: int
+
+    def against_the_rest(self, by_class: Tensor) -> Tensor:
+        """The target's row less the mean of the other rows: [classes, ...] -> [...]."""
+        return against_the_rest(by_class)[self.target]
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """What an explainer answers."""
+
+    scores: np.ndarray  # [tokens]; a positive score supports the class
+    error: float | None = None  # how far the scores are from adding up, as a share of the change
+    rows: Mapping[str, np.ndarray] = field(default_factory=dict)  # more [tokens] weights, by title
+    phrases: Mapping[tuple[int, int], float] = field(default_factory=dict)  # by [first, end) token
+
+
+@dataclass(frozen=True)
+class ExplainerSpec:
+    """A method of explanation, offered for the networks that it `applies` to."""
+
+    name: str
+    description: str
+    attribute: Callable[[Subject], Attribution]
+    applies: Callable[[Network], bool] = lambda network: True
