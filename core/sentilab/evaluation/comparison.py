@@ -1,0 +1,195 @@
+"""Several models on the same rows, and the texts behind their figures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+
+from sentilab.data import Dataset, write_rows
+from sentilab.errors import SentilabError
+from sentilab.evaluation import slices, statistics
+from sentilab.evaluation.figures import Evaluation
+from sentilab.model import Model, by_name
+from sentilab.reading import read
+
+_SIGNIFICANT = 0.05
+BUILT_IN_SLICES = ("length", "negation", "unknown words")
+
+
+@dataclass(frozen=True)
+class Difference:
+    """McNemar's paired test of two models."""
+
+    first: str
+    second: str
+    only_first_right: int
+    only_second_right: int
+    p_value: float
+
+    @property
+    def reading(self) -> str:
+        ranked = [(self.only_first_right, self.first), (self.only_second_right, self.second)]
+        (won, better), (lost, worse) = sorted(ranked, reverse=True)
+        p = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
+        counts = f"it alone is right on {won:,} rows, and {worse} alone on {lost:,} ({p})"
+        if self.p_value < _SIGNIFICANT:
+            return f"{better} really is better here: {counts}."
+        return f"{better} is not measurably better: {counts}."
+
+
+@dataclass(frozen=True)
+class Slice:
+    """One model's accuracy on a group of rows."""
+
+    model: str
+    group: str
+    rows: int
+    accuracy: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Case:
+    """One row, with each model's label and its probability."""
+
+    row: int
+    text: str
+    label: str
+    answers: dict[str, tuple[str, float]]
+
+
+@dataclass(repr=False)
+class Comparison:
+    data: Dataset
+    results: dict[str, Evaluation]
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        tests = []
+        for (first, a), (second, b) in combinations(self.results.items(), 2):
+            counts = int((a.right & ~b.right).sum()), int((b.right & ~a.right).sum())
+            tests.append(Difference(first, second, *counts, statistics.mcnemar(*counts)))
+        return tests
+
+    @property
+    def slice_names(self) -> list[str]:
+        return [*BUILT_IN_SLICES, *self._columns]
+
+    def slices(self, by: str) -> list[Slice]:
+        """Accuracy by one of `slice_names`: length, negation, unknown words or a file's column."""
+        if by not in self.slice_names:
+            raise SentilabError(
+                f"Rows cannot be sliced by {by!r}. Choose from {', '.join(self.slice_names)}."
+            )
+        shared = None
+        if by in self._columns:
+            shared = slices.by_column(self._columns[by])
+        elif by != "unknown words":
+            shared = (slices.by_length if by == "length" else slices.by_negation)(self.data)
+        found = []
+        for name, result in self.results.items():
+            for group, mask in (shared or slices.by_unknown_words(result.answers.known)).items():
+                if rows := int(mask.sum()):
+                    right = int(result.right[mask].sum())
+                    found.append(
+                        Slice(
+                            name, group, rows, right / rows, statistics.wilson_interval(right, rows)
+                        )
+                    )
+        return found
+
+    def mistakes(self, most: int | None = None) -> list[Case]:
+        """The rows that any model gets wrong, the most confident mistakes first."""
+        wrongness = sum(result.confidence * ~result.right for result in self.results.values())
+        return self._cases(np.asarray(wrongness), most)
+
+    def disagreements(self, most: int | None = None) -> list[Case]:
+        """The rows that the models answer differently, those where all are confident first."""
+        first, *others = self.results.values()
+        differ = np.zeros(len(self.data), bool)
+        for other in others:
+            # Through the data's labels, since one model's "1" may be another's "positive".
+            same = np.equal.outer(np.array(first.labels), np.array(other.labels))
+            same[first.truth, other.truth] = True
+            differ |= ~same[first.predicted, other.predicted]
+        return self._cases(
+            differ * np.min([r.confidence for r in self.results.values()], axis=0), most
+        )
+
+    def cell(self, model: str, label: str, predicted: str, most: int | None = None) -> list[Case]:
+        """The rows in one cell of a model's confusion matrix, the most confident first."""
+        result = self.results[model]
+        inside = result.truth == result.labels.index(label)
+        inside &= result.predicted == result.labels.index(predicted)
+        return self._cases(result.confidence * inside, most)
+
+    def save_cases(self, cases: Sequence[Case], path: str | Path) -> None:
+        """Write cases as a table, with the file's other columns, in the format of `path`."""
+        answers = [f"{name} {part}" for name in self.results for part in ("label", "probability")]
+        rows = [
+            [
+                case.text,
+                case.label,
+                *(x for label, p in case.answers.values() for x in (label, round(p, 4))),
+                *(cells[case.row] for cells in self.data.columns.values()),
+            ]
+            for case in cases
+        ]
+        write_rows(path, ["text", "true label", *answers, *self.data.columns], rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "data": self.data.name,
+            "models": [result.to_dict() for result in self.results.values()],
+            "differences": [asdict(d) | {"reading": d.reading} for d in self.differences],
+        }
+
+    @cached_property
+    def _columns(self) -> dict[str, list[str]]:
+        columns = self.data.columns.items()
+        return {f"{n} (column)" if n in BUILT_IN_SLICES else n: cells for n, cells in columns}
+
+    def _cases(self, weights: np.ndarray, most: int | None) -> list[Case]:
+        rows = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)][:most]
+        return [
+            Case(
+                row,
+                self.data.texts[row],
+                self.data.labels[row],
+                {
+                    n: (r.labels[r.predicted[row]], float(r.confidence[row]))
+                    for n, r in self.results.items()
+                },
+            )
+            for row in rows.tolist()
+        ]
+
+
+@overload
+def evaluate(
+    models: Model, data: Dataset | str | Path, *, mapping: Mapping[str, str] | None = None
+) -> Evaluation: ...
+@overload
+def evaluate(
+    models: Sequence[Model], data: Dataset | str | Path, *, mapping: Mapping[str, str] | None = None
+) -> Comparison: ...
+def evaluate(
+    models: Model | Sequence[Model],
+    data: Dataset | str | Path,
+    *,
+    mapping: Mapping[str, str] | None = None,
+) -> Evaluation | Comparison:
+    """One model's figures, or a comparison for a list of models.
+
+    `mapping` says which of a model's labels each of the data's stands for, where that is not plain.
+    """
+    data = data if isinstance(data, Dataset) else read(data)
+    if isinstance(models, Model):
+        return Evaluation(models, data, mapping)
+    return Comparison(
+        data, {name: Evaluation(m, data, mapping) for name, m in by_name(models).items()}
+    )

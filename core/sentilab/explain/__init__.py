@@ -1,0 +1,30 @@
+"""Why a model answered as it did, and whether that account is true of the model."""
+
+from sentilab.explain.drivers import Driver, driving_phrases
+from sentilab.explain.explanation import (
+    DEFAULT_METHOD,
+    Explanation,
+    Phrase,
+    Token,
+    explain,
+    methods_for,
+    most_faithful,
+)
+from sentilab.explain.faithfulness import Faithfulness
+from sentilab.explain.flip import Edit, Flip, find_flip
+
+__all__ = [
+    "DEFAULT_METHOD",
+    "Driver",
+    "Edit",
+    "Explanation",
+    "Faithfulness",
+    "Flip",
+    "Phrase",
+    "Token",
+    "driving_phrases",
+    "explain",
+    "find_flip",
+    "methods_for",
+    "most_faithful",
+]

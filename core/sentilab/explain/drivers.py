@@ -1,0 +1,95 @@
+"""The phrases that drive each class over a whole data set, which is where shortcuts show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from sentilab.classifier import Classifier, as_texts
+from sentilab.nn.batch import Batch
+from sentilab.nn.network import FAST_FROM, Network
+from sentilab.specs import against_the_rest
+from sentilab.text.tokenizer import tokenize
+from sentilab.text.vocabulary import UNKNOWN
+
+_MOST_TOKENS = 400_000
+_LONGEST = 3
+_PATH = (0.25, 0.75)  # where integrated gradients is sampled: sums over many texts need few steps
+_PRIOR_TEXTS = 3  # a phrase starts as if it had done nothing in so many texts
+
+
+@dataclass(frozen=True)
+class Driver:
+    phrase: str  # as typed in one of the texts
+    effect: float  # what it adds to the class's log-odds, on average
+    texts: int  # in how many it occurs
+
+
+def driving_phrases(
+    model: Classifier, texts: Sequence[str], count: int = 15
+) -> dict[str, list[Driver]]:
+    """For each class, the phrases of up to three tokens that most push texts towards it."""
+    texts = as_texts(texts)
+    whole = model.vocabulary.cut(model.vocabulary.encode(texts))
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(whole.lengths))
+    rows = rows[np.cumsum(whole.lengths[rows]) - whole.lengths[rows] < _MOST_TOKENS]
+    if not len(rows):
+        return {label: [] for label in model.labels}
+    batch = whole.select(rows)
+    scores = np.concatenate([_attribute(model.network, piece) for piece in batch.pieces(FAST_FROM)])
+    scores /= model.calibration.temperature
+    phrases = [_tally(model, batch, scores, size) for size in range(1, _LONGEST + 1)]
+    places, sizes, effects, spreads = (np.concatenate(part) for part in zip(*phrases, strict=True))
+
+    def typed(phrase: int) -> str:
+        owner = batch.owners[places[phrase]]
+        text, first = texts[rows[owner]], places[phrase] - batch.text_offsets[owner]
+        spans = tokenize(text, model.vocabulary.unit)
+        return text[spans[first].start : spans[first + sizes[phrase] - 1].end]
+
+    # Against the root of its length, or a strong word would bring all its neighbours along.
+    strength = effects * (spreads / (spreads + _PRIOR_TEXTS) / np.sqrt(sizes))[:, None]
+    drivers: dict[str, list[Driver]] = {}
+    for column, label in enumerate(model.labels):
+        drivers[label], used = [], set[int]()
+        for phrase in np.argsort(-strength[:, column]):
+            if len(drivers[label]) == count or strength[phrase, column] <= 0:
+                break
+            words = set(batch.tokens[places[phrase] : places[phrase] + sizes[phrase]].tolist())
+            if not words & used:
+                used |= words
+                drivers[label].append(
+                    Driver(typed(phrase), float(effects[phrase, column]), int(spreads[phrase]))
+                )
+    return drivers
+
+
+@torch.inference_mode(False)
+def _attribute(network: Network, batch: Batch) -> np.ndarray:
+    """[tokens, classes]. Texts do not affect each other, so one backward pass serves them all."""
+    vectors = network.embed(batch.ids).detach()
+    parts = []
+    for point in _PATH:
+        scaled = (vectors * point).requires_grad_()
+        totals = network.classify(scaled, batch).sum(dim=0)
+        gradients = (torch.autograd.grad(total, scaled, retain_graph=True)[0] for total in totals)
+        parts.append(torch.stack([(gradient * vectors).sum(dim=1) for gradient in gradients]))
+    return against_the_rest(torch.stack(parts).mean(dim=0)).T.numpy()
+
+
+def _tally(
+    model: Classifier, batch: Batch, scores: np.ndarray, size: int
+) -> tuple[np.ndarray, ...]:
+    """Each repeated phrase of this size: one place of it, its size, mean effects and text count."""
+    spans = np.arange(max(len(batch.tokens) - size + 1, 0))[:, None] + np.arange(size)
+    unfit = model.vocabulary.is_punctuation[batch.tokens] | (batch.tokens == UNKNOWN)
+    spans = spans[~unfit[spans].any(axis=1) & ~batch.opens_sentence[spans[:, 1:]].any(axis=1)]
+    keys = np.ravel_multi_index(tuple(batch.tokens[spans].T), [len(model.vocabulary)] * size)
+    _, first, phrase, occurrences = np.unique(keys, True, True, True)
+    totals = np.zeros((len(first), scores.shape[1]))
+    np.add.at(totals, phrase, scores[spans].sum(axis=1))
+    pairs = np.unique(phrase * len(batch) + batch.owners[spans[:, 0]])
+    spreads = np.bincount(pairs // len(batch), minlength=len(first))
+    columns = spans[first, 0], np.full(len(first), size), totals / occurrences[:, None], spreads
+    return tuple(column[spreads > 1] for column in columns)

@@ -1,0 +1,100 @@
+"""An attribution, laid on the text as typed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from sentilab.classifier import Answer, Classifier
+from sentilab.data import match_labels
+from sentilab.errors import SentilabError
+from sentilab.explain.faithfulness import Faithfulness, measure
+from sentilab.explain.passage import Passage
+from sentilab.registry import registry
+from sentilab.specs import Attribution, Subject
+
+DEFAULT_METHOD = "integrated-gradients"
+_PHRASES_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str  # text[start:end], as typed
+    start: int
+    end: int
+    score: float  # positive if it supports the label; in log-odds, for methods whose scores add up
+
+
+Phrase = Token
+
+
+@dataclass(frozen=True)
+class Explanation:
+    text: str
+    method: str
+    label: str  # the class explained: the model's answer, unless another was asked for
+    probability: float
+    answer: Answer
+    tokens: list[Token]
+    faithfulness: Faithfulness
+    convergence_error: float | None
+    rows: dict[str, list[float]]  # more weights for each token, such as attention rows
+    phrases: list[Phrase]  # the strongest first
+
+
+def methods_for(model: Classifier) -> list[str]:
+    return [name for name, spec in registry().explainers.items() if spec.applies(model.network)]
+
+
+def explain(
+    model: Classifier, text: str, method: str = DEFAULT_METHOD, label: str | None = None
+) -> Explanation:
+    passage = Passage(model, text)
+    asked = str(passage.answer.label if label is None else label)
+    label = match_labels([asked], model.labels).mapping[asked]
+    target = model.labels.index(label)
+    found = attribute(passage, method, target)
+    scale = 1 / model.calibration.temperature
+
+    def mark(first: int, end: int, score: float) -> Token:
+        span = passage.spans[first].start, passage.spans[end - 1].end
+        return Token(passage.typed(first, end), *span, score * scale)
+
+    return Explanation(
+        text=passage.text,
+        method=method,
+        label=label,
+        probability=passage.answer.probabilities[label],
+        answer=passage.answer,
+        tokens=[mark(i, i + 1, score) for i, score in enumerate(found.scores.tolist())],
+        faithfulness=measure(passage, found.scores, target),
+        convergence_error=found.error,
+        rows={title: row.tolist() for title, row in found.rows.items()},
+        phrases=[mark(*span, found.phrases[span]) for span in _strongest_apart(found)],
+    )
+
+
+def attribute(passage: Passage, method: str, target: int) -> Attribution:
+    if method not in (offered := methods_for(passage.model)):
+        raise SentilabError(f"This model has no method {method!r}. It has {', '.join(offered)}.")
+    subject = Subject(passage.model.network, passage.batch, target)
+    with torch.inference_mode(False):  # a caller's inference mode would leave no gradients
+        found = registry().explainers[method].attribute(subject)
+    if np.shape(found.scores) != (len(passage),):
+        raise SentilabError(f"The method {method!r} must give one score for each token.")
+    return found
+
+
+def most_faithful(explanations: Sequence[Explanation]) -> Explanation:
+    """Of one text's explanations, the one whose deletion curve falls the furthest."""
+    return min(explanations, key=lambda why: sum(p.top_first for p in why.faithfulness.curve))
+
+
+def _strongest_apart(found: Attribution) -> list[tuple[int, int]]:
+    """The strongest phrases that share no token."""
+    chosen: list[tuple[int, int]] = []
+    for first, end in sorted(found.phrases, key=lambda span: -abs(found.phrases[span])):
+        if len(chosen) < _PHRASES_SHOWN and all(end <= a or b <= first for a, b in chosen):
+            chosen.append((first, end))
+    return chosen

@@ -1,0 +1,45 @@
+"""LIME (Ribeiro et al., 2016): a linear fit to the outputs for randomly thinned texts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from sentilab.methods.probe import Probe, shared_out
+from sentilab.specs import Attribution, ExplainerSpec, Subject
+
+_SAMPLES_A_GROUP = 6
+_TOKENS_READ = 2_000_000
+
+
+def attribute(subject: Subject) -> Attribution:
+    from captum._utils.models.linear_model import SkLearnRidge
+    from captum.attr import Lime
+
+    probe = Probe(subject)
+    groups = probe.groups(_SAMPLES_A_GROUP, _TOKENS_READ)
+    count = int(groups.max()) + 1
+    samples = max(_SAMPLES_A_GROUP * count, 300)
+
+    def thin(*_: Any, **__: Any) -> Iterator[Tensor]:
+        random = torch.Generator().manual_seed(0)  # repeatable, and apart from any training run's
+        while True:
+            kept = 0.3 + 0.7 * torch.rand(1, generator=random)
+            yield (torch.rand(1, count, generator=random) < kept).long()
+
+    def closeness(_text: Tensor, _thinned: Tensor, kept: Tensor, **_: Any) -> float:
+        return float(kept.sum()) / count
+
+    lime = Lime(probe.from_masks, SkLearnRidge(alpha=1.0), closeness, thin)
+    scores = lime.attribute(
+        torch.ones(1, probe.length),
+        feature_mask=groups,
+        n_samples=samples,
+        perturbations_per_eval=probe.copies_of_masks,
+        return_input_shape=False,
+    )
+    return Attribution(shared_out(scores.flatten()[groups], groups))
+
+
+SPEC = ExplainerSpec("lime", "Hides words at random, and fits a weight to each word.", attribute)
