@@ -1,4 +1,7 @@
-"""The whole plugin surface. docs/plugins.md has an example of each hook."""
+"""The whole plugin surface. docs/plugins.md has an example of each hook.
+
+`train_model` and `load_model` are asked only about the models that their own plugin registers.
+"""
 
 from collections.abc import Callable
 

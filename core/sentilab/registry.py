@@ -1,24 +1,31 @@
-"""Finds the plugins, and holds what they register."""
+"""Holds what the plugins register, and knows whose hooks serve each model."""
 
-import importlib.util
-import sys
+import inspect
 import threading
-from collections.abc import Callable, Iterator
+import traceback
 from dataclasses import dataclass
-from functools import cache, partial
-from importlib import import_module, metadata
+from difflib import get_close_matches
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TypeVar
 
 import pluggy
 
-from sentilab import hookspecs, paths
+from sentilab import discovery, hookspecs, paths
 from sentilab.data import DatasetSpec
 from sentilab.errors import SentilabError
-from sentilab.specs import ExplainerSpec, ModelSpec
+from sentilab.nn.config import Config
+from sentilab.nn.network import Network
+from sentilab.specs import ExplainerSpec, ModelSpec, Saved, Training
 
-_CORE = "sentilab.defaults"
+Spec = TypeVar("Spec", ModelSpec, DatasetSpec, ExplainerSpec)
+
+HOOKS = {
+    name: list(inspect.signature(hook).parameters)
+    for name, hook in inspect.getmembers(hookspecs, inspect.isfunction)
+}
 _loading = threading.RLock()
 
 
@@ -37,14 +44,17 @@ class Registry:
         self.datasets: dict[str, DatasetSpec] = {}
         self.explainers: dict[str, ExplainerSpec] = {}
         self.plugins: list[Plugin] = []
-        self._manager = pluggy.PluginManager("sentilab")
-        self._manager.add_hookspecs(hookspecs)
-        self.hook = self._manager.hook
-        for name, load in _sources(user_folder):
+        self.hooks: dict[str, pluggy.HookRelay] = {}  # by model: its plugin's, then the core's
+        self.hook = type("T", (), {"load_model": staticmethod(load_network)})  # TRANSITION
+        seen: list[ModuleType] = []
+        for name, load in discovery.sources(user_folder):
             try:
-                self._add(name, load())
-            except Exception as error:  # whatever one plugin does, the rest must still work
-                self.plugins.append(Plugin(name, problem=f"{type(error).__name__}: {error}"))
+                if (module := load()) not in seen:  # it may be both installed and in a folder
+                    seen.append(module)
+                    self._add(name, module)
+            except (Exception, SystemExit) as error:  # whatever one does, the rest must work
+                if (broken := Plugin(name, problem=describe(error))) not in self.plugins:
+                    self.plugins.append(broken)
 
     def model(self, name: str) -> ModelSpec:
         if name not in self.models:
@@ -59,27 +69,32 @@ class Registry:
 
     def _add(self, name: str, module: ModuleType) -> None:
         """Take all of a plugin, or none of it."""
-        if self._manager.is_registered(module):
-            return  # found both installed and in its folder
-        alone = pluggy.PluginManager("sentilab")
-        alone.add_hookspecs(hookspecs)
-        alone.register(module, name)
-        alone.check_pending()
+        # A manager of its own keeps its `train_model` and `load_model` from other plugins' models.
+        manager = pluggy.PluginManager("sentilab")
+        manager.add_hookspecs(hookspecs)
+        hooks = _checked_hooks(manager, module)
+        manager.register(module)
+        models = _collect(manager.hook.register_models, ModelSpec)
+        datasets = _collect(manager.hook.register_datasets, DatasetSpec)
+        explainers = _collect(manager.hook.register_explainers, ExplainerSpec)
+        for model in models:
+            if not (isinstance(model.config, type) and issubclass(model.config, Config)):
+                raise SentilabError(f"Give {model.name!r} a subclass of Config as its config.")
+        if name != discovery.CORE:
+            if not models and (idle := sorted(hooks & {"train_model", "load_model"})):
+                raise SentilabError(
+                    f"{idle[0]} serves only a plugin's own models. Add register_models."
+                )
+            manager.register(import_module(discovery.CORE))
 
-        added: list[tuple[dict[str, Any], Any]] = []
-
-        def register(known: dict[str, Any], spec: Any) -> None:
-            if spec.name in known:
-                raise SentilabError(f"another plugin already provides {spec.name!r}")
-            added.append((known, spec))
-
-        alone.hook.register_models(register=partial(register, self.models))
-        alone.hook.register_datasets(register=partial(register, self.datasets))
-        alone.hook.register_explainers(register=partial(register, self.explainers))
-        self._manager.register(module, name)
-        for known, spec in added:
-            known[spec.name] = spec
-        self.plugins.append(Plugin(name, tuple(spec.name for _, spec in added)))
+        self.models, self.datasets, self.explainers = (
+            _merged(self.models, models),
+            _merged(self.datasets, datasets),
+            _merged(self.explainers, explainers),
+        )
+        self.hooks |= {model.name: manager.hook for model in models}
+        names = [spec.name for specs in (models, datasets, explainers) for spec in specs]
+        self.plugins.append(Plugin(name, tuple(dict.fromkeys(names))))
 
 
 def registry() -> Registry:
@@ -90,33 +105,71 @@ def registry() -> Registry:
 _registry_for = cache(Registry)
 
 
-def _sources(user_folder: Path) -> Iterator[tuple[str, Callable[[], ModuleType]]]:
-    """The core, a checkout's plugins, installed ones, then the user's; each group by name."""
-    yield _CORE, partial(import_module, _CORE)
-    yield from _in_folder(paths.BUNDLED_PLUGINS)
-    for entry in sorted(metadata.entry_points(group="sentilab"), key=lambda entry: entry.name):
-        yield entry.name, entry.load
-    yield from _in_folder(user_folder)
+def find_model(name: str) -> ModelSpec:
+    """A registered architecture."""
+    return registry().model(name)
 
 
-def _in_folder(folder: Path) -> Iterator[tuple[str, Callable[[], ModuleType]]]:
-    for path in sorted(folder.glob("[!._]*")):
-        file = path / "__init__.py" if path.is_dir() else path
-        if file.suffix == ".py" and file.is_file():
-            yield path.stem, partial(_import_file, path.stem, file)
+def train_network(training: Training) -> Network:
+    """Train with the model's own `train_model`, or else with the core's loop."""
+    return registry().hooks[training.spec.name].train_model(training=training)
 
 
-def _import_file(name: str, file: Path) -> ModuleType:
-    if found := importlib.util.find_spec(name):
-        if not found.origin or Path(found.origin).resolve() != file.resolve():
-            raise SentilabError(f"another module is called {name!r}, so rename this one")
-        return import_module(name)
-    spec = importlib.util.spec_from_file_location(name, file)
-    assert spec and spec.loader
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except BaseException:
-        del sys.modules[name]
-        raise
-    return module
+def load_network(saved: Saved) -> Network:
+    """Load with the model's own `load_model`, or else by building it and copying its weights."""
+    return registry().hooks[saved.spec.name].load_model(saved=saved)
+
+
+def describe(error: BaseException) -> str:
+    """An error in a plugin, with the last line of the plugin's own that it passed through."""
+    if isinstance(error, SentilabError):
+        return str(error)
+    libraries = {"sentilab", "pluggy", "importlib", "torch", "numpy", "pydantic", "captum"}
+    places = [
+        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in libraries
+    ]
+    return f"{type(error).__name__}: {error}{''.join(places[-1:])}"
+
+
+def _checked_hooks(manager: pluggy.PluginManager, module: ModuleType) -> set[str]:
+    """The hooks that a module implements. pluggy alone would pass over most slips in silence."""
+    found = set()
+    for name, function in inspect.getmembers(module, inspect.isroutine):
+        if (marked := manager.parse_hookimpl_opts(module, name)) is None:
+            if name in HOOKS:
+                raise SentilabError(f"Put @hookimpl above {name}.")
+            continue
+        hook = marked.get("specname") or name
+        if hook not in HOOKS:
+            (nearest,) = get_close_matches(hook, HOOKS, n=1, cutoff=0)
+            raise SentilabError(f"There is no hook {hook!r}. Did you mean {nearest}?")
+        if not inspect.signature(function).parameters.keys() <= set(HOOKS[hook]):
+            raise SentilabError(f"Write the arguments as {hook}({', '.join(HOOKS[hook])}).")
+        found.add(hook)
+    if not found:
+        raise SentilabError(f"It has no function marked @hookimpl. Add one of {', '.join(HOOKS)}.")
+    return found
+
+
+def _collect(hook: pluggy.HookCaller, kind: type[Spec]) -> list[Spec]:
+    specs: list[Spec] = []
+    returned = hook(register=specs.append)
+    if returned or not all(isinstance(spec, kind) for spec in specs):
+        raise SentilabError(
+            f"{hook.name} must call register({kind.__name__}(...)) and return None."
+        )
+    return specs
+
+
+def _merged(known: dict[str, Spec], specs: list[Spec]) -> dict[str, Spec]:
+    merged = dict(known)
+    for spec in specs:
+        if spec.name not in merged:
+            merged[spec.name] = spec
+        elif isinstance(spec, ExplainerSpec):
+            merged[spec.name] = merged[spec.name].joined(spec)
+        else:
+            raise SentilabError(f"The name {spec.name!r} is already taken. Choose another.")
+    return merged

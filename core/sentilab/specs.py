@@ -5,14 +5,18 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 from pydantic import ValidationError
+from pydantic.fields import FieldInfo
 from torch import Tensor
 
+from sentilab.calibration import best_temperature
 from sentilab.errors import SentilabError
+from sentilab.metrics import Confusion
 from sentilab.nn.batch import Batch
 from sentilab.nn.config import Config
 from sentilab.nn.network import Network
@@ -27,6 +31,12 @@ class ModelSpec:
     config: type[Config]
     build: Callable[[Any, Tensor, int], Network]
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    ignores: tuple[str, ...] = ()  # the common settings that mean nothing to this model
+
+    @property
+    def settings(self) -> dict[str, FieldInfo]:
+        """The fields to offer in a form or a table."""
+        return {k: v for k, v in self.config.model_fields.items() if k not in self.ignores}
 
     @property
     def preset_names(self) -> list[str]:
@@ -40,8 +50,7 @@ class ModelSpec:
             )
         if unknown := sorted(settings.keys() - self.config.model_fields.keys()):
             raise SentilabError(
-                f"{self.name} has no setting {unknown[0]!r}. "
-                f"It has {', '.join(self.config.model_fields)}."
+                f"{self.name} has no setting {unknown[0]!r}. It has {', '.join(self.settings)}."
             )
         try:
             return self.config(**{**self.presets.get(preset, {}), **settings})
@@ -102,6 +111,23 @@ class Training:
     report: Callable[[Progress], None]
     stop: threading.Event
 
+    @cached_property
+    def class_weights(self) -> np.ndarray:
+        """What a row of each class counts for, by `class_balance`: [classes], 1 on average."""
+        counts = np.bincount(self.train.targets, minlength=self.classes).clip(min=1)
+        weights = counts**-self.config.class_balance
+        return (weights * counts.sum() / (weights @ counts)).astype(np.float32)
+
+    def measure(self, logits: np.ndarray, number: int, loss: float, seconds: float) -> Epoch:
+        """An epoch's figures, from the validation rows' logits: [texts, classes]."""
+        targets = self.validation.targets
+        # At its best temperature, so that an epoch is not blamed for confidence that calibration
+        # will take away.
+        _, validation_loss = best_temperature(logits, targets, self.class_weights)
+        seen = Confusion.of(targets, logits.argmax(axis=1), self.classes)
+        precision, recall, f1 = map(seen.macro, (seen.precision, seen.recall, seen.f1))
+        return Epoch(number, loss, validation_loss, seen.accuracy, precision, recall, f1, seconds)
+
 
 @dataclass(frozen=True)
 class Saved:
@@ -144,9 +170,39 @@ class Attribution:
 
 @dataclass(frozen=True)
 class ExplainerSpec:
-    """A method of explanation, offered for the networks that it `applies` to."""
+    """A method of explanation. Methods for different `networks` may share a name."""
 
     name: str
     description: str
     attribute: Callable[[Subject], Attribution]
-    applies: Callable[[Network], bool] = lambda network: True
+    networks: type[Network] | tuple[type[Network], ...] = Network  # with their subclasses
+
+    def applies(self, network: Network) -> bool:
+        if not isinstance(self.networks, type | tuple):  # TRANSITION
+            return self.networks(network)
+        return isinstance(network, self.networks)
+
+    def joined(self, other: ExplainerSpec) -> ExplainerSpec:
+        """One method that hands each network to whichever of the two is for it."""
+        if any(not isinstance(s.networks, type | tuple) for s in (self, other)):  # TRANSITION
+            return ExplainerSpec(
+                self.name,
+                self.description,
+                lambda s: (self if self.applies(s.network) else other).attribute(s),
+                lambda n: self.applies(n) or other.applies(n),
+            )
+        ours, theirs = (
+            spec.networks if isinstance(spec.networks, tuple) else (spec.networks,)
+            for spec in (self, other)
+        )
+        if any(issubclass(a, b) or issubclass(b, a) for a in ours for b in theirs):
+            raise SentilabError(
+                f"The method {self.name!r} already exists for these networks. "
+                "Rename this one, or name networks of its own."
+            )
+
+        def attribute(subject: Subject) -> Attribution:
+            return (self if self.applies(subject.network) else other).attribute(subject)
+
+        description = " ".join(dict.fromkeys([self.description, other.description]))
+        return ExplainerSpec(self.name, description, attribute, ours + theirs)

@@ -21,8 +21,8 @@ from sentilab.nn.config import Config
 from sentilab.nn.network import WordVectors
 from sentilab.nn.scoring import logits_of
 from sentilab.reading import read
-from sentilab.registry import registry
-from sentilab.specs import Epoch, ModelSpec, Progress, Training
+from sentilab.registry import find_model, train_network
+from sentilab.specs import ModelSpec, Progress, Training
 from sentilab.store import Store
 from sentilab.training.prepare import prepare
 
@@ -49,20 +49,22 @@ def train(
     adding the data's new words and labels. Setting `stop` ends the run with its best epoch so far.
     """
     started = time.perf_counter()
-    spec, chosen = registry().model(model), devices.choose(device)
+    spec, chosen = find_model(model), devices.choose(device)
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**32:
         raise SentilabError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
     parent = load(init) if isinstance(init, str | Path) else init
-    config = spec.configure(preset, **(_inherited(spec, parent) | settings))
+    # Several models are often given the same settings, so one that has no use is not an error.
+    ignored = [name for name in settings if name in spec.ignores]
+    used = {name: value for name, value in settings.items() if name not in ignored}
+    config = spec.configure(preset, **(_inherited(spec, parent) | used))
     data = data if isinstance(data, Dataset) else read(data)
     rows, held_out = _split(data, validation, config, seed)
 
-    epochs: list[Epoch] = []
+    events: list[Progress] = []
     stop = stop or threading.Event()
 
     def report(event: Progress) -> None:
-        if event.epoch:
-            epochs.append(event.epoch)
+        events.append(event)
         if progress:
             progress(event)
 
@@ -70,14 +72,15 @@ def train(
     with _seeded, torch.random.fork_rng(gpus), devices.memory_guard(chosen):
         torch.manual_seed(seed)
         ready = prepare(spec, config, rows, held_out, seed, parent)
-        for note in ready.notes:
+        unused = [f"{spec.name} has no use for {', '.join(ignored)}."] if ignored else []
+        for note in unused + ready.notes:
             report(Progress(note))
         training = Training(
             spec, ready.config, ready.network, len(rows.classes), ready.train, ready.validation,
             seed, chosen, report, stop,
         )  # fmt: skip
         try:
-            network = registry().hook.train_model(training=training).cpu()
+            network = train_network(training).cpu()
         finally:
             ready.network.cpu()  # a failed run gives its device back too
 
@@ -86,6 +89,7 @@ def train(
             module.round_to_half()
     logits, targets = logits_of(network, ready.validation.batch), ready.validation.targets
     seen = Confusion.of(targets, logits.argmax(axis=1), len(rows.classes))
+    epochs_left = [event.epochs - event.epochs_done for event in events if event.epochs]
     record = Record(
         data=data.name,
         fingerprint=data.fingerprint,
@@ -98,11 +102,11 @@ def train(
         device=devices.describe(chosen),
         seconds=time.perf_counter() - started,
         finished_at=datetime.now(UTC).isoformat(timespec="seconds"),
-        stopped_early=stop.is_set() and len(epochs) < (ready.config.epochs or 0),
-        epochs=epochs,
+        stopped_early=stop.is_set() and min(epochs_left, default=1) > 0,
+        epochs=[event.epoch for event in events if event.epoch],
         accuracy=seen.accuracy,
         f1=seen.macro(seen.f1),
-        notes=ready.notes,
+        notes=[event.note for event in events if event.note],
     )
     hashes = [data.text_hashes, held_out.text_hashes, *([parent.row_hashes] if parent else [])]
     return Model(

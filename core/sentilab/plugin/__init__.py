@@ -4,11 +4,13 @@ What compiled fast paths need is in `sentilab.plugin.kernels`, so that only they
 """
 
 from sentilab.data import Dataset, DatasetSpec
-from sentilab.errors import SentilabError
+from sentilab.errors import SentilabError, Stopped
 from sentilab.hookspecs import hookimpl
 from sentilab.nn.batch import Batch, offsets_of
 from sentilab.nn.config import Config
 from sentilab.nn.network import Network, WordVectors
+from sentilab.nn.scoring import logits_of
+from sentilab.registry import find_model, load_network, train_network
 from sentilab.specs import (
     Attribution,
     Epoch,
@@ -20,8 +22,10 @@ from sentilab.specs import (
     Subject,
     Training,
 )
+from sentilab.text.vocabulary import UNKNOWN
 
 __all__ = [
+    "UNKNOWN",
     "Attribution",
     "Batch",
     "Config",
@@ -35,9 +39,14 @@ __all__ = [
     "Progress",
     "Saved",
     "SentilabError",
+    "Stopped",
     "Subject",
     "Training",
     "WordVectors",
+    "find_model",
     "hookimpl",
+    "load_network",
+    "logits_of",
     "offsets_of",
+    "train_network",
 ]
