@@ -10,11 +10,14 @@ from typing import Any, overload
 import numpy as np
 
 from sentilab.data import Dataset, write_rows
+from sentilab.data.cells import counted, quoted
 from sentilab.errors import SentilabError
 from sentilab.evaluation import slices, statistics
 from sentilab.evaluation.figures import Evaluation
-from sentilab.model import Model, by_name
+from sentilab.model import Model, by_name, load
 from sentilab.reading import read
+
+Source = Model | str | Path  # a model, or what `load` takes
 
 _SIGNIFICANT = 0.05
 BUILT_IN_SLICES = ("length", "negation", "unknown words")
@@ -31,14 +34,18 @@ class Difference:
     p_value: float
 
     @property
+    def is_significant(self) -> bool:
+        return self.p_value < _SIGNIFICANT
+
+    @property
     def reading(self) -> str:
         ranked = [(self.only_first_right, self.first), (self.only_second_right, self.second)]
         (won, better), (lost, worse) = sorted(ranked, reverse=True)
         p = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
-        counts = f"it alone is right on {won:,} rows, and {worse} alone on {lost:,} ({p})"
-        if self.p_value < _SIGNIFICANT:
-            return f"{better} really is better here: {counts}."
-        return f"{better} is not measurably better: {counts}."
+        rest = f"alone is right on {counted(won, 'row')}, and {worse} alone on {lost:,} ({p})"
+        if self.is_significant:
+            return f"{better} really is better here: it {rest}."
+        return f"No measurable difference: {better} {rest}."
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,11 @@ class Slice:
     rows: int
     accuracy: float
     interval: tuple[float, float]
+
+    @staticmethod
+    def of(model: str, group: str, right: np.ndarray) -> "Slice":
+        interval = statistics.wilson_interval(int(right.sum()), len(right))
+        return Slice(model, group, len(right), float(right.mean()), interval)
 
 
 @dataclass(frozen=True)
@@ -90,17 +102,12 @@ class Comparison:
             shared = slices.by_column(self._columns[by])
         elif by != "unknown words":
             shared = (slices.by_length if by == "length" else slices.by_negation)(self.data)
-        found = []
-        for name, result in self.results.items():
-            for group, mask in (shared or slices.by_unknown_words(result.answers.known)).items():
-                if rows := int(mask.sum()):
-                    right = int(result.right[mask].sum())
-                    found.append(
-                        Slice(
-                            name, group, rows, right / rows, statistics.wilson_interval(right, rows)
-                        )
-                    )
-        return found
+        return [
+            Slice.of(name, group, result.right[mask])
+            for name, result in self.results.items()
+            for group, mask in (shared or slices.by_unknown_words(result.answers.known)).items()
+            if mask.any()
+        ]
 
     def mistakes(self, most: int | None = None) -> list[Case]:
         """The rows that any model gets wrong, the most confident mistakes first."""
@@ -122,7 +129,13 @@ class Comparison:
 
     def cell(self, model: str, label: str, predicted: str, most: int | None = None) -> list[Case]:
         """The rows in one cell of a model's confusion matrix, the most confident first."""
+        if model not in self.results:
+            raise SentilabError(f"{model!r} is not among the models {quoted(self.results)}.")
         result = self.results[model]
+        if unknown := {label, predicted} - set(result.labels):
+            raise SentilabError(
+                f"{model} has no class {quoted(sorted(unknown))}. It has {quoted(result.labels)}."
+            )
         inside = result.truth == result.labels.index(label)
         inside &= result.predicted == result.labels.index(predicted)
         return self._cases(result.confidence * inside, most)
@@ -148,6 +161,10 @@ class Comparison:
             "differences": [asdict(d) | {"reading": d.reading} for d in self.differences],
         }
 
+    def __repr__(self) -> str:
+        figures = ", ".join(f"{name} {r.accuracy:.1%}" for name, r in self.results.items())
+        return f"<Comparison on {counted(len(self.data), 'row')}: {figures}>"
+
     @cached_property
     def _columns(self) -> dict[str, list[str]]:
         columns = self.data.columns.items()
@@ -171,14 +188,17 @@ class Comparison:
 
 @overload
 def evaluate(
-    models: Model, data: Dataset | str | Path, *, mapping: Mapping[str, str] | None = None
+    models: Source, data: Dataset | str | Path, *, mapping: Mapping[str, str] | None = None
 ) -> Evaluation: ...
 @overload
 def evaluate(
-    models: Sequence[Model], data: Dataset | str | Path, *, mapping: Mapping[str, str] | None = None
+    models: Sequence[Model] | list[str],
+    data: Dataset | str | Path,
+    *,
+    mapping: Mapping[str, str] | None = None,
 ) -> Comparison: ...
 def evaluate(
-    models: Model | Sequence[Model],
+    models: Source | Sequence[Source],
     data: Dataset | str | Path,
     *,
     mapping: Mapping[str, str] | None = None,
@@ -188,8 +208,14 @@ def evaluate(
     `mapping` says which of a model's labels each of the data's stands for, where that is not plain.
     """
     data = data if isinstance(data, Dataset) else read(data)
-    if isinstance(models, Model):
-        return Evaluation(models, data, mapping)
-    return Comparison(
-        data, {name: Evaluation(m, data, mapping) for name, m in by_name(models).items()}
-    )
+    if isinstance(models, Source):
+        return Evaluation(_loaded(models), data, mapping)
+    named = by_name(list(map(_loaded, models)))
+    results = {name: Evaluation(model, data, mapping) for name, model in named.items()}
+    for name, result in results.items():
+        result.name = name  # two models may bring the same one
+    return Comparison(data, results)
+
+
+def _loaded(model: Source) -> Model:
+    return model if isinstance(model, Model) else load(model)

@@ -1,15 +1,20 @@
 """One model's figures on one labelled set."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
+from sentilab.classifier import ENOUGH_KNOWN
 from sentilab.data import Dataset, match_labels
+from sentilab.data.cells import counted
+from sentilab.errors import SentilabError
 from sentilab.evaluation import statistics
 from sentilab.metrics import Confusion
 from sentilab.model import Model
+
+_MANY = 0.05  # the share of the rows from which a fault can move the figures
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,10 @@ class Evaluation:
     """Shares are fractions. `precision`, `recall` and `f1` are means over the classes."""
 
     def __init__(self, model: Model, data: Dataset, mapping: Mapping[str, str] | None) -> None:
-        matched = match_labels(data.classes, model.labels, mapping)
+        try:
+            matched = match_labels(data.classes, model.labels, mapping)
+        except SentilabError as error:
+            raise SentilabError(f"{model.name}: {error}") from None
         columns = {label: model.labels.index(own) for label, own in matched.mapping.items()}
         self.name, self.labels, self.rows = model.name, model.labels, len(data)
         self.answers = model.answer(data.texts)
@@ -46,23 +54,18 @@ class Evaluation:
         self.calibration_error = statistics.calibration_error(self.reliability)
         self.unsure_share = float(self.answers.unsure.mean())
 
-        self.rows_seen_in_training = int(np.isin(data.text_hashes, model.row_hashes).sum())
-        self.notes = [matched.note] if matched.note else []
-        if self.rows_seen_in_training:
-            self.notes.append(
-                f"{self.rows_seen_in_training:,} of these {self.rows:,} rows were in its training "
-                "data, and a model does better on rows that it has seen."
-            )
-        if cut := np.count_nonzero(self.answers.tokens > (model.config.max_tokens or np.inf)):
-            self.notes.append(
-                f"It read only the first {model.config.max_tokens} tokens of {cut:,} texts."
-            )
+        is_new = ~np.isin(data.text_hashes, model.row_hashes)
+        self.rows_seen_in_training = self.rows - int(is_new.sum())
+        self.accuracy_on_new_rows = float(self.right[is_new].mean()) if is_new.any() else None
+        self.flattered = self.rows_seen_in_training >= _MANY * self.rows
+        self.notes = list(filter(None, [matched.note, self._overlap(), *self._unread()]))
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, as JSON can hold them."""
         plain = (
             "name labels rows accuracy interval majority_baseline precision recall f1 "
-            "calibration_error unsure_share rows_seen_in_training notes"
+            "calibration_error unsure_share rows_seen_in_training accuracy_on_new_rows flattered "
+            "notes"
         )
         return {field: getattr(self, field) for field in plain.split()} | {
             "per_class": {label: asdict(figures) for label, figures in self.per_class.items()},
@@ -72,3 +75,24 @@ class Evaluation:
 
     def __repr__(self) -> str:
         return f"<Evaluation of {self.name}: accuracy {self.accuracy:.1%}, macro-F1 {self.f1:.1%}>"
+
+    def _overlap(self) -> str:
+        if not (seen := self.rows_seen_in_training):
+            return ""
+        if self.accuracy_on_new_rows is None:
+            return (
+                "All these rows were in its training data, so the figures flatter it. "
+                "Evaluate it on rows that it has not seen."
+            )
+        return (
+            f"{seen:,} of these {self.rows:,} rows {'was' if seen == 1 else 'were'} in its "
+            f"training data{', so the figures flatter it' if self.flattered else ''}. "
+            f"On the rest, its accuracy is {self.accuracy_on_new_rows:.1%}."
+        )
+
+    def _unread(self) -> Iterator[str]:
+        answers = self.answers
+        if (strange := int(np.count_nonzero(answers.known < ENOUGH_KNOWN))) >= _MANY * self.rows:
+            yield f"It knows few of the words in {counted(strange, 'text')}."
+        if cut := int(np.count_nonzero(answers.tokens > (answers.max_tokens or np.inf))):
+            yield f"It read only the first {answers.max_tokens} tokens of {counted(cut, 'text')}."

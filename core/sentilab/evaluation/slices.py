@@ -8,12 +8,14 @@ import numpy as np
 import regex
 
 from sentilab.data import Dataset
+from sentilab.data.labels import ordered
 
 Groups = dict[str, np.ndarray]  # a mask of rows, by title
 
 _MOST_VALUES = 12
 _NEGATION = regex.compile(
-    r"\b(?:not?|never|none|nothing|nobody|neither|nor|cannot|without|hardly|pas|jamais|nicht|kein\w*|nunca|n[ãa]o)\b"
+    r"\b(?:not?|never|none|nothing|nobody|neither|nor|cannot|without|hardly|"
+    r"pas|jamais|nicht|kein\w*|nunca|n[ãa]o)\b"
     r"|n['’]t\b|\b(?:do|does|did|is|was|ca|wo|would|could)nt\b|[不没沒无無未않]",
     regex.IGNORECASE,
 )
@@ -41,8 +43,9 @@ def by_column(cells: Sequence[str]) -> Groups:
         numbers = np.array([cell or "nan" for cell in cells], float)
         return _by_quartile(numbers, "") | {"(empty)": np.isnan(numbers)}
     values = np.array(cells, object)
-    common = sorted(value for value, _ in counts.most_common(_MOST_VALUES))
-    groups = {value or "(empty)": values == value for value in common}
+    common = [value for value, _ in counts.most_common(_MOST_VALUES)]
+    groups = {value: values == value for value in ordered(filter(None, common))}
+    groups["(empty)"] = values == ""
     return groups | {"(all others)": ~np.any(list(groups.values()), axis=0)}
 
 

@@ -1,6 +1,7 @@
 """Why a model answered as it did, and whether that account is true of the model."""
 
 from sentilab.explain.drivers import Driver, driving_phrases
+from sentilab.explain.edits import Edit
 from sentilab.explain.explanation import (
     DEFAULT_METHOD,
     Explanation,
@@ -11,7 +12,7 @@ from sentilab.explain.explanation import (
     most_faithful,
 )
 from sentilab.explain.faithfulness import Faithfulness
-from sentilab.explain.flip import Edit, Flip, find_flip
+from sentilab.explain.flip import Flip, find_flip
 
 __all__ = [
     "DEFAULT_METHOD",

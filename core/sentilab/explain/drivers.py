@@ -7,16 +7,17 @@ import numpy as np
 import torch
 
 from sentilab.classifier import Classifier, as_texts
-from sentilab.nn.batch import Batch
-from sentilab.nn.network import FAST_FROM, Network
+from sentilab.nn.batch import Batch, offsets_of
+from sentilab.nn.network import Network
 from sentilab.specs import against_the_rest
 from sentilab.text.tokenizer import tokenize
 from sentilab.text.vocabulary import UNKNOWN
 
-_MOST_TOKENS = 400_000
+_MOST_TOKENS = 800_000  # counted once for each class; a larger set is sampled
+_PIECE = 4_000  # tokens whose gradients still fit the processor's cache
 _LONGEST = 3
 _PATH = (0.25, 0.75)  # where integrated gradients is sampled: sums over many texts need few steps
-_PRIOR_TEXTS = 3  # a phrase starts as if it had done nothing in so many texts
+_PRIOR_TEXTS = 5  # a phrase starts as if it had done nothing in so many texts
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,11 @@ def driving_phrases(
     texts = as_texts(texts)
     whole = model.vocabulary.cut(model.vocabulary.encode(texts))
     rows = np.random.default_rng(0).permutation(np.flatnonzero(whole.lengths))
-    rows = rows[np.cumsum(whole.lengths[rows]) - whole.lengths[rows] < _MOST_TOKENS]
+    rows = rows[offsets_of(whole.lengths[rows])[:-1] < _MOST_TOKENS / len(model.labels)]
     if not len(rows):
         return {label: [] for label in model.labels}
     batch = whole.select(rows)
-    scores = np.concatenate([_attribute(model.network, piece) for piece in batch.pieces(FAST_FROM)])
+    scores = np.concatenate([_attribute(model.network, piece) for piece in batch.pieces(_PIECE)])
     scores /= model.calibration.temperature
     phrases = [_tally(model, batch, scores, size) for size in range(1, _LONGEST + 1)]
     places, sizes, effects, spreads = (np.concatenate(part) for part in zip(*phrases, strict=True))
@@ -72,10 +73,12 @@ def _attribute(network: Network, batch: Batch) -> np.ndarray:
     parts = []
     for point in _PATH:
         scaled = (vectors * point).requires_grad_()
-        totals = network.classify(scaled, batch).sum(dim=0)
+        totals = against_the_rest(network.classify(scaled, batch).sum(dim=0))[1:]
         gradients = (torch.autograd.grad(total, scaled, retain_graph=True)[0] for total in totals)
         parts.append(torch.stack([(gradient * vectors).sum(dim=1) for gradient in gradients]))
-    return against_the_rest(torch.stack(parts).mean(dim=0)).T.numpy()
+    scores = torch.stack(parts).mean(dim=0)
+    # The classes' scores cancel out, so the first needs no pass of its own.
+    return torch.cat([-scores.sum(dim=0, keepdim=True), scores]).T.numpy()
 
 
 def _tally(

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from sentilab.classifier import Answer, Classifier
-from sentilab.data import match_labels
+from sentilab.data.cells import quoted
 from sentilab.errors import SentilabError
 from sentilab.explain.faithfulness import Faithfulness, measure
 from sentilab.explain.passage import Passage
@@ -51,9 +51,8 @@ def explain(
     model: Classifier, text: str, method: str = DEFAULT_METHOD, label: str | None = None
 ) -> Explanation:
     passage = Passage(model, text)
-    asked = str(passage.answer.label if label is None else label)
-    label = match_labels([asked], model.labels).mapping[asked]
-    target = model.labels.index(label)
+    target = _column(model, str(passage.answer.label if label is None else label))
+    label = model.labels[target]
     found = attribute(passage, method, target)
     scale = 1 / model.calibration.temperature
 
@@ -81,14 +80,20 @@ def attribute(passage: Passage, method: str, target: int) -> Attribution:
     subject = Subject(passage.model.network, passage.batch, target)
     with torch.inference_mode(False):  # a caller's inference mode would leave no gradients
         found = registry().explainers[method].attribute(subject)
-    if np.shape(found.scores) != (len(passage),):
-        raise SentilabError(f"The method {method!r} must give one score for each token.")
+    if np.shape(found.scores) != (len(passage),) or not np.isfinite(found.scores).all():
+        raise SentilabError(f"The method {method!r} must give one finite score for each token.")
     return found
 
 
 def most_faithful(explanations: Sequence[Explanation]) -> Explanation:
     """Of one text's explanations, the one whose deletion curve falls the furthest."""
     return min(explanations, key=lambda why: sum(p.top_first for p in why.faithfulness.curve))
+
+
+def _column(model: Classifier, label: str) -> int:
+    if not (columns := model.label_columns([label])):
+        raise SentilabError(f"The model has no class {label!r}. It has {quoted(model.labels)}.")
+    return columns[0]
 
 
 def _strongest_apart(found: Attribution) -> list[tuple[int, int]]:

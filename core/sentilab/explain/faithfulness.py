@@ -9,7 +9,8 @@ from sentilab.explain.passage import Passage
 
 TOP_SHARE = 0.1
 CURVE_SHARES = (0.05, TOP_SHARE, 0.2, 0.3, 0.5)
-_RANDOM_ORDERS = 4
+_FEWEST_ORDERS = 4
+_RANDOM_TOKENS = 1600  # short texts can afford more random orders, up to one for each token
 _CLEAR = 0.05  # a smaller change of probability is not worth calling one
 
 
@@ -37,12 +38,8 @@ class Faithfulness:
 
 def measure(passage: Passage, scores: np.ndarray, target: int) -> Faithfulness:
     length = len(passage)
-    random = np.random.default_rng(0)
-    orders = [
-        np.argsort(-scores, kind="stable"),
-        *(random.permutation(length) for _ in range(_RANDOM_ORDERS)),
-    ]
-    ranks = np.argsort(orders, axis=1)  # [orders, tokens]
+    own = np.argsort(np.argsort(-scores, kind="stable"))
+    ranks = np.stack([own, *_random_ranks(length)])  # [orders, tokens]
     counts = [math.ceil(round(share * length, 6)) for share in CURVE_SHARES]
     top = counts[CURVE_SHARES.index(TOP_SHARE)]
     kept = np.stack([*(ranks >= count for count in counts), ranks < top])  # [edits, orders, tokens]
@@ -59,19 +56,34 @@ def measure(passage: Passage, scores: np.ndarray, target: int) -> Faithfulness:
         random_comprehensiveness=before - by_chance,
         random_sufficiency=before - alone[1],
         curve=[CurvePoint(count / length, *point) for count, point in points.items()],
-        reading=_reading(top, before, deleted, by_chance),
+        reading=_reading(length, top, before, deleted, by_chance),
     )
 
 
-def _reading(words: int, before: float, deleted: float, by_chance: float) -> str:
+def _random_ranks(length: int) -> list[np.ndarray]:
+    """Rotations of one shuffle, in which no word comes first more often than another by luck."""
+    count = min(max(_RANDOM_TOKENS // length, _FEWEST_ORDERS), length)
+    shuffled = np.random.default_rng(0).permutation(length)
+    return [(shuffled + turn * length // count) % length for turn in range(count)]
+
+
+def _reading(length: int, words: int, before: float, deleted: float, by_chance: float) -> str:
+    if length == 1:
+        return "One word is too short to test: there is no other to delete in its place."
     if by_chance - deleted > _CLEAR:
         verdict = "The highlights hold up"
     elif before - deleted > _CLEAR or deleted - by_chance > _CLEAR:
         verdict = "No better than chance"
     else:
         verdict = "Little rests on the top words"
-    top = "the top word" if words == 1 else f"the top {words} words"
+    top, chance = f"the top {words} words", "random ones"
+    if words == 1:
+        top, chance = "the top word", "a random one"
     return (
-        f"{verdict}: deleting {top} takes the probability from {before:.0%} to {deleted:.0%}, "
-        f"against {by_chance:.0%} for random ones."
+        f"{verdict}: deleting {top} takes the probability from {_percent(before)} to "
+        f"{_percent(deleted)}, against {_percent(by_chance)} for {chance}."
     )
+
+
+def _percent(share: float) -> str:
+    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"

@@ -14,7 +14,6 @@ _TOKENS_READ = 2_000_000
 
 
 def attribute(subject: Subject) -> Attribution:
-    from captum._utils.models.linear_model import SkLearnRidge
     from captum.attr import Lime
 
     probe = Probe(subject)
@@ -31,7 +30,7 @@ def attribute(subject: Subject) -> Attribution:
     def closeness(_text: Tensor, _thinned: Tensor, kept: Tensor, **_: Any) -> float:
         return float(kept.sum()) / count
 
-    lime = Lime(probe.from_masks, SkLearnRidge(alpha=1.0), closeness, thin)
+    lime = Lime(probe.from_masks, _Ridge(), closeness, thin)  # type: ignore[arg-type]
     scores = lime.attribute(
         torch.ones(1, probe.length),
         feature_mask=groups,
@@ -40,6 +39,21 @@ def attribute(subject: Subject) -> Attribution:
         return_input_shape=False,
     )
     return Attribution(shared_out(scores.flatten()[groups], groups))
+
+
+class _Ridge:
+    """Captum's own linear models draw on torch's generator, which would disturb a training run."""
+
+    def fit(self, samples: Any) -> None:
+        kept, outputs, closeness = (tensor.double() for tensor in samples.dataset.tensors)
+        centred = kept - closeness @ kept / closeness.sum()  # [samples, groups]
+        weighted = centred.T * closeness
+        self.weights = torch.linalg.solve(
+            weighted @ centred + torch.eye(len(weighted)), weighted @ outputs
+        )
+
+    def representation(self) -> Tensor:
+        return self.weights.float()
 
 
 SPEC = ExplainerSpec("lime", "Hides words at random, and fits a weight to each word.", attribute)

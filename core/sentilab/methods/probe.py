@@ -7,16 +7,16 @@ import torch
 from torch import Tensor
 
 from sentilab.nn.batch import Batch
-from sentilab.nn.network import FAST_FROM
 from sentilab.nn.scoring import logits_of
 from sentilab.specs import Subject
 from sentilab.text.vocabulary import UNKNOWN
 
+_GRADIENT_TOKENS = 8_000
 _MASKED_TOKENS = 250_000
 
 
 class Probe:
-    """Its output is the class's logit less the mean of the others': the log-odds, for two classes.
+    """Its output is the class's log-odds, which rise exactly when its probability does.
 
     Captum repeats tensor arguments along axis 0, so it is never shown flat vectors or a layout.
     """
@@ -27,20 +27,20 @@ class Probe:
         with torch.no_grad():
             self.vectors = subject.network.embed(subject.batch.ids)[None]  # [1, tokens, dimensions]
         # How many copies fit in one call, with gradients and without.
-        self.copies_of_vectors = max(FAST_FROM // self.length, 1)
+        self.copies_of_vectors = max(_GRADIENT_TOKENS // self.length, 1)
         self.copies_of_masks = max(_MASKED_TOKENS // self.length, 1)
 
     def from_vectors(self, vectors: Tensor) -> Tensor:
         """[copies, tokens, dimensions] -> [copies]."""
         logits = self.subject.network.classify(vectors.flatten(0, 1), self._copies(len(vectors)))
-        return self.subject.against_the_rest(logits.T)
+        return self._log_odds(logits)
 
     def from_masks(self, masks: Tensor) -> Tensor:
         """[copies, tokens], 0 where a word is hidden by a zero vector -> [copies]."""
         batch = self._copies(len(masks))
         tokens = np.where(masks.numpy().ravel() > 0, batch.tokens, UNKNOWN)
         logits = logits_of(self.subject.network, replace(batch, tokens=tokens))
-        return self.subject.against_the_rest(torch.from_numpy(logits).T)
+        return self._log_odds(torch.from_numpy(logits))
 
     def groups(self, passes: int, budget: int) -> Tensor:
         """[1, tokens]: each token's group, for a method that scores `passes` copies a group.
@@ -49,6 +49,10 @@ class Probe:
         """
         count = min(max(budget // (passes * self.length), 8), self.length)
         return (torch.arange(self.length) * count // self.length)[None]
+
+    def _log_odds(self, logits: Tensor) -> Tensor:
+        is_rival = torch.arange(logits.shape[1]) != self.subject.target
+        return logits[:, self.subject.target] - logits[:, is_rival].logsumexp(dim=1)
 
     def _copies(self, count: int) -> Batch:
         return self.subject.batch.select(np.zeros(count, int))

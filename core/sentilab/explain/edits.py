@@ -1,0 +1,64 @@
+"""Changes to a text that a person could have made: a whole word deleted, or turned around."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import regex
+
+from sentilab.text.tokenizer import APOSTROPHE, LETTER, MARK, normalize, tokenize
+from sentilab.text.vocabulary import is_word
+
+_ONE_WORD = regex.compile(rf"(?V1){LETTER}(?:{MARK}|(?:-|{APOSTROPHE})?{LETTER})*")
+_ARTICLE = regex.compile(r"(?i)(?<=\b(an?) )")
+
+
+@dataclass(frozen=True)
+class Edit:
+    start: int
+    end: int
+    old: str
+    new: str  # "" deletes
+
+
+def whole_words(text: str) -> list[tuple[int, int]]:
+    """Where the words lie. Whatever a model's tokens are, "isn't" and 喜欢 are one word each."""
+    joined = dict(match.span() for match in _ONE_WORD.finditer(text))
+    words: list[tuple[int, int]] = []
+    for start, end, _ in tokenize(text, "words"):
+        if is_word(text[start:end]) and (not words or start >= words[-1][1]):
+            words.append((start, joined.get(start, end)))
+    return words
+
+
+def edits_of(text: str, start: int, end: int) -> list[Edit]:
+    """Deleting a word and, if it has a plain opposite, putting that in its place."""
+    old = text[start:end]
+    opposites = _opposites().get(normalize([old])[0], [])
+    if article := _ARTICLE.match(text, start):
+        opposites = [word for word in opposites if (word[0] in "aeiou") == (len(article[1]) == 2)]
+    cased = str.upper if old.isupper() else str.capitalize if old[0].isupper() else str
+    return [Edit(start, end, old, new) for new in ["", *map(cased, opposites[:1])]]
+
+
+def apply(text: str, edits: Iterable[Edit]) -> str:
+    for edit in sorted(edits, key=lambda edit: -edit.start):
+        before, after = text[: edit.start], text[edit.end :]
+        if not edit.new and not after[:1].isalnum():  # a deleted word takes one space with it
+            if before.endswith(" "):
+                before = before[:-1]
+            else:
+                after = after if before[-1:].isalnum() else after.removeprefix(" ")
+        text = before + edit.new + after
+    return text
+
+
+@cache
+def _opposites() -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for line in Path(__file__).with_name("opposites.txt").read_text("utf-8").splitlines():
+        if not line.startswith("#"):
+            bad, good = map(str.split, line.split("/"))
+            found = dict.fromkeys(bad, good) | dict.fromkeys(good, bad) | found
+    return found
