@@ -6,24 +6,42 @@ from typing import TYPE_CHECKING, Any
 from sentilab.errors import SentilabError
 
 if TYPE_CHECKING:
+    from sentilab.comparing import Contender, compare
     from sentilab.data import Dataset
     from sentilab.evaluation import evaluate
     from sentilab.model import Model, load
     from sentilab.reading import read
     from sentilab.scoring import score_file
     from sentilab.trainer import train
+    from sentilab.views.report import write_report
 
-__all__ = ["Dataset", "Model", "SentilabError", "evaluate", "load", "read", "score_file", "train"]
+__version__ = "0.1.0"
+__all__ = [
+    "Contender",
+    "Dataset",
+    "Model",
+    "SentilabError",
+    "compare",
+    "evaluate",
+    "load",
+    "read",
+    "score_file",
+    "train",
+    "write_report",
+]
 
 # Imported on first use, so that `sentilab --help` need not wait for torch.
 _HOMES = {
+    "Contender": "comparing",
     "Dataset": "data",
     "Model": "model",
+    "compare": "comparing",
     "evaluate": "evaluation",
-    "score_file": "scoring",
     "load": "model",
     "read": "reading",
+    "score_file": "scoring",
     "train": "trainer",
+    "write_report": "views.report",
 }
 
 

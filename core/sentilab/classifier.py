@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ from sentilab.nn import devices
 from sentilab.nn.batch import CPU, Batch
 from sentilab.nn.network import FAST_FROM, Network
 from sentilab.nn.scoring import logits_of
-from sentilab.text.vocabulary import UNKNOWN, Vocabulary
+from sentilab.text.vocabulary import Vocabulary
 
 ENOUGH_KNOWN = 0.6  # below this share of known words, an answer fades towards a guess
 
@@ -112,7 +113,7 @@ class Classifier:
         if len(worded := np.flatnonzero(batch.lengths)):
             # Empty texts take no room among the tokens, so leaving them out only drops offsets.
             batch = Batch(batch.tokens, batch.opens_sentence, np.unique(batch.text_offsets))
-            logits[worded], known[worded] = self._logits(batch), self._known(batch)
+            logits[worded], known[worded] = self._logits(batch), self.vocabulary.known_share(batch)
         trust = np.minimum(known / ENOUGH_KNOWN, 1) ** 2
         probabilities = softmax(logits * (trust / self.calibration.temperature)[:, None])
         unsure_below, max_tokens = self.calibration.unsure_below, self.vocabulary.max_tokens
@@ -125,15 +126,6 @@ class Classifier:
             spelt = match_labels(labels, self.labels).mapping
         return {labels.index(label): self.labels.index(own) for label, own in spelt.items()}
 
-    def _known(self, batch: Batch) -> np.ndarray:
-        """The share of each text's words that have a vector. Punctuation alone counts as known."""
-
-        def count(marked: np.ndarray) -> np.ndarray:
-            return np.diff(np.searchsorted(np.flatnonzero(marked), batch.text_offsets))
-
-        words = batch.lengths - count(self.vocabulary.is_punctuation.take(batch.tokens))
-        return 1 - count(batch.tokens == UNKNOWN) / words.clip(min=1)
-
     def _logits(self, batch: Batch) -> np.ndarray:
         device = devices.choose(self.device) if len(batch.tokens) >= FAST_FROM else CPU
         with devices.memory_guard(device):
@@ -142,6 +134,20 @@ class Classifier:
             # Full precision, so that a text's probabilities depend on neither batch nor device.
             with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
                 return logits_of(copy.deepcopy(self.network).to(device), batch.to(device))
+
+
+Kind = TypeVar("Kind", bound=Classifier)
+
+
+def knowing(models: Iterable[Kind], texts: Sequence[str]) -> list[Kind]:
+    """The models that know enough of the words of these texts, judged on a sample."""
+    sample = [text[:500] for text in as_texts(texts[:: max(len(texts) // 50, 1)])]
+
+    def knows(vocabulary: Vocabulary) -> bool:
+        batch = vocabulary.encode(["\n".join(sample)])
+        return not len(batch.tokens) or vocabulary.known_share(batch)[0] >= ENOUGH_KNOWN
+
+    return [model for model in models if knows(model.vocabulary)]
 
 
 def as_texts(texts: Iterable[str]) -> list[str]:

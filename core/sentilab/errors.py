@@ -7,3 +7,8 @@ class SentilabError(Exception):
 
 class Stopped(SentilabError):
     """Training was stopped before it had an epoch to keep."""
+
+    def __init__(
+        self, message: str = "Training was stopped in its first epoch, so no model was kept."
+    ) -> None:
+        super().__init__(message)

@@ -17,8 +17,12 @@ def score_file(
     *,
     text: str | int | None = None,
     progress: Callable[[int], object] | None = None,
+    note: Callable[[str], object] | None = None,
 ) -> int:
-    """Copy a file, adding each model's label, probabilities and note. Returns the row count."""
+    """Copy a file, adding each model's label, probabilities and note. Returns the row count.
+
+    `progress` gets the rows done so far, and `note` what the reader decided or mended.
+    """
     named = by_name(models)
 
     blank = np.array(None)
@@ -33,4 +37,4 @@ def score_file(
             added[f"{name} note"] = answers.notes
         return added
 
-    return annotate(source, destination, columns, text=text, progress=progress)
+    return annotate(source, destination, columns, text=text, progress=progress, note=note)

@@ -5,10 +5,14 @@ import tempfile
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sentilab import checkpoint, paths
 from sentilab.checkpoint import Manifest
 from sentilab.errors import SentilabError
+
+if TYPE_CHECKING:
+    from sentilab.model import Model
 
 _NAME = re.compile(r"\w(?:[\w.-]{0,78}\w)?")
 
@@ -64,6 +68,11 @@ class Store:
         taken = set(map(str.casefold, self.folders()))
         names = (stem if number == 1 else f"{stem[:72]}-{number}" for number in count(1))
         return next(name for name in names if name.casefold() not in taken)
+
+    def keep(self, model: "Model", name: str = "") -> Path:
+        """Save a model under this name or its own or, so as never to lose it, the next free one."""
+        model.name = self.free_name(name or model.name)
+        return model.save(self.new_folder(model.name))
 
     def delete(self, name: str) -> None:
         """Delete one of the home's models, in one step as far as any listing can see."""

@@ -16,6 +16,4 @@ def register_models(register: Callable[[ModelSpec], None]) -> None:
 @hookimpl
 def register_explainers(register: Callable[[ExplainerSpec], None]) -> None:
     description = "Where SA-KCNN's attention rows look, and what they find there."
-    register(
-        ExplainerSpec("attention", description, attention_rows, lambda n: isinstance(n, SAKCNN))
-    )
+    register(ExplainerSpec("attention", description, attention_rows, SAKCNN))

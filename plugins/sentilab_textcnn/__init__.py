@@ -16,6 +16,4 @@ def register_models(register: Callable[[ModelSpec], None]) -> None:
 @hookimpl
 def register_explainers(register: Callable[[ExplainerSpec], None]) -> None:
     description = "The phrase that won each of TextCNN's filters, and what it adds to the answer."
-    register(
-        ExplainerSpec("phrases", description, winning_phrases, lambda n: isinstance(n, TextCNN))
-    )
+    register(ExplainerSpec("phrases", description, winning_phrases, TextCNN))

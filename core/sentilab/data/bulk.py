@@ -27,10 +27,12 @@ def annotate(
     *,
     text: Column | None = None,
     progress: Callable[[int], object] | None = None,
+    note: Callable[[str], object] | None = None,
 ) -> int:
     """Copy `source` a chunk at a time, adding the columns that `score` gives for its texts.
 
-    `score` gets a text for every row, "" where there is none. Returns the number of rows.
+    `score` gets a text for every row, "" where there is none. `note` gets what the reader
+    decided or mended. Returns the number of rows.
     """
     if _same_file(source, destination):
         raise SentilabError("The output would replace the input. Give it another name.")
@@ -40,6 +42,8 @@ def annotate(
         nonlocal done
         first = next(sheet.chunks)
         column = _text_column(sheet, first, text)
+        if len(sheet.names) > 1:
+            sheet.notes.append(f"The text is in {sheet.names[column]!r}.")
         for chunk in chain([first], sheet.chunks):
             texts = ["" if x.isspace() else x for x in cell_texts(r[column] for r in chunk.rows)]
             limits.check_texts(texts, first_row=done + 1)
@@ -55,6 +59,9 @@ def annotate(
         first = next(chunks)  # which names the new columns
         suffix = format_suffix(str(source)) if isinstance(source, str | os.PathLike) else ""
         write_sheet(destination, replace(sheet, chunks=chain([first], chunks)), suffix)
+    if note:
+        for remark in sheet.notes:
+            note(remark)
     return done
 
 

@@ -64,6 +64,10 @@ class Dataset:
         """Tells these texts and labels, in this order, from any others."""
         return _digest(self.text_hashes.tobytes() + _bytes("\n".join(self.labels))).hex()
 
+    @property
+    def skipped_notes(self) -> list[str]:
+        return [f"Skipped {counted(n, 'row')} with {why}." for why, n in self.skipped.items()]
+
     def select(self, rows: Iterable[Any]) -> "Dataset":
         """The rows at these positions, or those that a mask of booleans marks."""
         chosen = np.asarray(rows if isinstance(rows, np.ndarray) else list(rows))

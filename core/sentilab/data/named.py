@@ -22,6 +22,7 @@ class DatasetSpec:
     description: str
     load: Callable[[str], Dataset]
     splits: tuple[str, ...] = ("train",)
+    repo: str = ""  # its id on the Hub, for model cards
 
 
 def _check_split(name: str, split: str, splits: Sequence[str]) -> None:
@@ -59,7 +60,7 @@ def _on_hub(
         data.skipped = numbered.skipped
         return data
 
-    return DatasetSpec(name, description, load, tuple(files))
+    return DatasetSpec(name, description, load, tuple(files), repo)
 
 
 NAMED = (

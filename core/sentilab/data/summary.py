@@ -44,7 +44,7 @@ class Preview:
     repeats: int  # rows whose text is in an earlier row, ignoring case and spacing
     conflicts: int  # texts that have more than one label
     conflict_examples: list[Conflict]
-    notes: list[str]
+    remarks: list[str]  # the data's notes and the figures above, in sentences
 
 
 def preview(dataset: Dataset, first: int = _EXAMPLES) -> Preview:
@@ -59,18 +59,30 @@ def preview(dataset: Dataset, first: int = _EXAMPLES) -> Preview:
         for rows in rows_of_text.values()
         if len(given := {labels[row] for row in rows}) > 1
     ]
+    spread = Lengths(
+        int(lengths.min()), int(np.median(lengths)), float(lengths.mean()), int(lengths.max())
+    )
+    repeats = len(dataset) - len(rows_of_text)
+    remarks = [
+        *dataset.notes,
+        *dataset.skipped_notes,
+        f"Texts have {spread.shortest:,} to {spread.longest:,} characters, "
+        f"and half have up to {spread.median:,}.",
+    ]
+    if repeats:
+        remarks.append(f"Repeats of an earlier text: {repeats:,}. A split keeps them together.")
+    if conflicts:
+        remarks.append(f"Texts with conflicting labels: {len(conflicts):,}.")
     return Preview(
         name=dataset.name,
         rows=len(dataset),
         first_rows=list(map(Example, texts[:first], labels[:first])),
         class_counts={label: counts[label] for label in dataset.classes},
         majority_share=max(counts.values()) / len(dataset) if counts else 0,
-        lengths=Lengths(
-            int(lengths.min()), int(np.median(lengths)), float(lengths.mean()), int(lengths.max())
-        ),
+        lengths=spread,
         skipped=dict(dataset.skipped),
-        repeats=len(dataset) - len(rows_of_text),
+        repeats=repeats,
         conflicts=len(conflicts),
         conflict_examples=conflicts[:_EXAMPLES],
-        notes=list(dataset.notes),
+        remarks=remarks,
     )

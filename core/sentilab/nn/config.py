@@ -1,8 +1,9 @@
 """The settings that every model has. A plugin's config adds those of its architecture."""
 
-from typing import Literal
+import json
+from typing import Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 
 class Config(BaseModel):
@@ -51,3 +52,27 @@ class Config(BaseModel):
     max_tokens: int | None = Field(
         None, ge=1, description="Cut texts here, as published runs did. Unset: read them whole."
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _from_typed(cls, value: Any, info: ValidationInfo) -> Any:
+        """Read what `as_typed` writes, which is what a form or a command line delivers."""
+        if not isinstance(value, str):
+            return value
+        kind = cls.model_fields[str(info.field_name)].annotation
+        if type(None) in get_args(kind) and value.strip().lower() in ("", "none", "auto"):
+            return None
+        if get_origin(kind) is dict:
+            return json.loads(value or "{}")
+        if get_origin(kind) in (tuple, list):
+            return [item.strip(" '\"") for item in value.strip("[]() ,").replace(",", " ").split()]
+        return value.strip()
+
+
+def as_typed(value: object) -> str:
+    """A setting as a person would type it."""
+    if isinstance(value, dict):
+        return json.dumps(value)
+    if isinstance(value, tuple | list):
+        return ", ".join(map(str, value))
+    return "" if value is None else str(value)

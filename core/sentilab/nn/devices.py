@@ -1,6 +1,7 @@
 """Choosing a device, and working on it."""
 
 import gc
+import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,10 +11,13 @@ import torch
 from sentilab.errors import SentilabError
 
 NAMES = ("auto", "cpu", "cuda", "mps")
+ON_ZERO_GPU = os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
 
 
 def unavailable(kind: str) -> str | None:
     """Why this kind of device cannot be used here, or None if it can."""
+    if kind == "cuda" and ON_ZERO_GPU:  # where torch says that there is always a GPU
+        return "ZeroGPU only lends its GPU to training, when the device is auto"
     if kind == "cuda" and not torch.cuda.is_available():
         if torch.backends.cuda.is_built():
             return "PyTorch finds no NVIDIA GPU, or no driver that it can use"

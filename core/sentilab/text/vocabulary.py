@@ -14,7 +14,7 @@ import regex
 from sentilab.nn.batch import Batch, offsets_of
 from sentilab.nn.threads import spread
 from sentilab.text import chinese
-from sentilab.text.tokenizer import EMOJI, Unit, normalize, tokenize
+from sentilab.text.tokenizer import EMOJI, Unit, choose_unit, normalize, tokenize
 
 Part = TypeVar("Part")
 
@@ -23,6 +23,7 @@ _COMPILED_FROM = 100_000  # characters: less is done before the compiled scanner
 _PIECE = 1_500_000  # characters that one thread scans at a time
 
 is_word = regex.compile(rf"[\p{{L}}\p{{N}}]|{EMOJI}").search  # as opposed to punctuation
+_is_spelling_letter = regex.compile(r"\p{Cased}").match
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,26 @@ class Vocabulary:
     def is_punctuation(self) -> np.ndarray:
         """By id: [len(self)] bool."""
         return np.array([False, *(not (word.isalnum() or is_word(word)) for word in self.words)])
+
+    def known_share(self, batch: Batch) -> np.ndarray:
+        """Of each text's words, the share that have a vector. No text may be empty."""
+        words, strangers = (
+            np.add.reduceat(weights.take(batch.tokens), batch.text_offsets[:-1], dtype=np.int32)
+            for weights in self._word_weights
+        )
+        return 1 - strangers / words.clip(min=1)  # so punctuation alone counts as known
+
+    @cached_property
+    def _word_weights(self) -> tuple[np.ndarray, np.ndarray]:
+        """By id, in fifths: how much of a word it is, and how much of an unknown one."""
+        words = np.where(self.is_punctuation, 0, 5).astype(np.uint8)
+        strangers = np.zeros_like(words)
+        strangers[UNKNOWN] = 5
+        # A model of Chinese characters has met the alphabet, but knows no word spelt with it.
+        if self.unit == "characters" and choose_unit(self.words) == "characters":
+            letters = self.lookup(filter(_is_spelling_letter, self.words))
+            words[letters] = strangers[letters] = 1
+        return words, strangers
 
     def lookup(self, words: Iterable[str]) -> np.ndarray:
         return np.fromiter(map(self.ids.get, words, repeat(UNKNOWN)), np.int32)

@@ -43,7 +43,7 @@ def prepare(
     if not len(whole.tokens):
         raise SentilabError("The texts hold no words to learn from.")
     start = choose_start(seen, whole, config, seed, init.vocabulary if init else None)
-    vocabulary, notes = start.vocabulary, [start.note]
+    vocabulary, notes = start.vocabulary, [] if "vectors" in spec.ignores else [start.note]
     if unit == "characters":
         notes.append("Texts are read character by character.")
     if config.max_tokens and (cut := np.count_nonzero(whole.lengths > config.max_tokens)):
@@ -90,6 +90,11 @@ def _inherit(network: Network, wider: Network, labels: list[str], init: Classifi
     `wider` has one class more, which shows the weights that have a row for each class.
     """
     kept = init.label_columns(labels)
+    for name, filled in init.network.named_buffers():
+        for fresh in (dict(own.named_buffers()).get(name) for own in (network, wider)):
+            if fresh is not None and not fresh.numel():  # training sizes it, so take the old size
+                sizes = zip(fresh.shape, filled.shape, strict=True)
+                fresh.resize_([own or old for own, old in sizes]).zero_()
     old, probe = init.network.state_dict(), wider.state_dict()
     for name, weight in network.state_dict().items():
         per_class = weight.shape != probe[name].shape

@@ -1,0 +1,3 @@
+from sentilab.cli import main
+
+main()

@@ -1,0 +1,38 @@
+"""The `sentilab` command. Each command imports what it needs when it runs, so help is instant."""
+
+import os
+import sys
+
+import typer
+
+from sentilab.cli import evaluate, explain, inspect, models, predict, serve, train
+from sentilab.cli.common import errors
+from sentilab.errors import SentilabError
+
+app = typer.Typer(
+    help="Train, compare and understand small sentiment models.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, a token among them
+)
+for command in (
+    serve.serve,
+    models.models,
+    inspect.inspect,
+    train.train,
+    predict.predict,
+    explain.explain,
+    evaluate.evaluate,
+):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="sentilab")
+    except SentilabError as error:
+        errors.print(f"Error: {error}")
+        sys.exit(1)
+    except BrokenPipeError:  # as after `| head`; Python would complain again as it flushes
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

@@ -1,0 +1,125 @@
+"""The options and the printing that commands share."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from typer import Argument, Option
+
+import sentilab
+from sentilab.errors import SentilabError
+
+if TYPE_CHECKING:
+    from sentilab import Model
+
+# No markup: a user's "[red]" or ":smile:" is text. Notes and progress go to `errors`.
+output = Console(markup=False, emoji=False, highlight=False)
+errors = Console(markup=False, emoji=False, highlight=False, stderr=True, soft_wrap=True)
+
+Data = Annotated[
+    list[str],
+    Argument(help="A file, a file for each class, a folder, a Hub id, or a name like imdb:test."),
+]
+TextColumnName = Annotated[str | None, Option("--text", help="The column of texts.")]
+LabelColumnName = Annotated[str | None, Option("--label", help="The column of labels.")]
+Stars = Annotated[int | None, Option(help="Group star ratings into 2 or 3 classes.")]
+Models = Annotated[
+    list[str] | None,
+    Option(
+        "--model",
+        "-m",
+        help="A model's name, folder or Hub id; repeat it for several. "
+        "Unset: the bundled models that know the words.",
+    ),
+]
+Preset = Annotated[str, Option(help="default, paper or debug.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting. `sentilab models NAME` has them."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def read(data: list[str], text: str | None, label: str | None, stars: int | None) -> Any:
+    return sentilab.read(data[0] if len(data) == 1 else data, text=text, label=label, stars=stars)
+
+
+def load_models(names: list[str] | None, texts: Sequence[str], device: str = "auto") -> list[Model]:
+    from sentilab.classifier import knowing
+    from sentilab.store import Store
+
+    if names:
+        return [sentilab.load(name, device=device) for name in names]
+    bundled = [sentilab.load(e.name, device=device) for e in Store().entries() if e.bundled]
+    return knowing(bundled, texts) or bundled
+
+
+def pairs(given: list[str] | None, option: str) -> dict[str, str]:
+    if wrong := [pair for pair in given or () if "=" not in pair]:
+        raise SentilabError(f"{option} takes NAME=VALUE, and {wrong[0]!r} has no =.")
+    return {key.strip(): value for key, value in (pair.split("=", 1) for pair in given or ())}
+
+
+def settings_from(given: list[str] | None) -> dict[str, Any]:
+    """`--set` as keywords. A config turns their text into numbers, lists and None."""
+    return {key.replace("-", "_"): value for key, value in pairs(given, "--set").items()}
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, default=asdict, indent=2))
+
+
+def plain(text: object) -> str:
+    """Without the control characters by which a text could drive the terminal."""
+    return _CONTROLS.sub("\ufffd", str(text).replace("\r\n", "\n"))
+
+
+def brief(text: str, most: int = 200) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= most else f"{line[:most]}…"
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for name in header:
+        table.add_column(plain(name), overflow="fold")
+    for row in rows:
+        table.add_row(*map(plain, row))
+    if title:
+        output.print(plain(title), style="bold")
+    output.print(table)
+    output.print()
+
+
+def say(*lines: object) -> None:
+    for line in lines:
+        output.print(plain(line), soft_wrap=True)
+
+
+def note(*lines: object) -> None:
+    for line in lines:
+        errors.print(plain(line), style="dim")
+
+
+def progress_bar() -> Progress:
+    """Shown only on a terminal, and gone once the work is done."""
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TimeElapsedColumn(),
+        console=errors,
+        transient=True,
+        disable=not errors.is_terminal,
+        redirect_stdout=False,
+    )

@@ -1,0 +1,92 @@
+"""One palette, which colour-blind readers can tell apart: positive is blue and negative orange."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sentilab.data import polarity
+
+if TYPE_CHECKING:
+    from sentilab.explain import Explanation, Token
+
+POSITIVE, NEGATIVE, NEUTRAL = "#2f80ed", "#e8710a", "#8a8f98"
+SUPPORTS, OPPOSES, ATTENDS = "#009e73", "#cc79a7", "#9b6fe0"
+SERIES = (SUPPORTS, ATTENDS, "#d4a400", OPPOSES, "#56b4e9", "#a6611a", NEUTRAL, "#4f46e5")
+
+_FULL_SCORE = 0.5  # a text whose scores all lie below this has nothing worth a strong colour
+_OPACITY = 0.62  # of the strongest tint, through which text still reads in either theme
+
+
+@dataclass(frozen=True)
+class Tint:
+    colour: str
+    strength: float  # from 0 to 1
+
+    @property
+    def translucent(self) -> str:
+        return f"{self.colour}{round(255 * _OPACITY * self.strength):02x}"
+
+    @property
+    def on_white(self) -> str:
+        return _mix("#ffffff", self.colour, _OPACITY * self.strength)
+
+
+def series(index: int) -> str:
+    return SERIES[index % len(SERIES)]
+
+
+def of_classes(labels: Sequence[str]) -> dict[str, str]:
+    if (levels := polarity(labels)) is None:
+        return {label: series(index) for index, label in enumerate(labels)}
+    return {
+        label: _mix(NEUTRAL, POSITIVE if level > 0 else NEGATIVE, abs(level))
+        for label, level in zip(labels, levels, strict=True)
+    }
+
+
+def legend(label: str, labels: Sequence[str]) -> list[tuple[str, str]]:
+    """The colour and meaning of a score for this class, then of one against it."""
+    level = dict(zip(labels, polarity(labels) or (), strict=False)).get(label, 0)
+    colours = (
+        (POSITIVE, NEGATIVE)
+        if level > 0
+        else (NEGATIVE, POSITIVE)
+        if level
+        else (SUPPORTS, OPPOSES)
+    )
+    others = [other for other in labels if other != label]
+    against = f"for {others[0]}" if len(others) == 1 else f"against {label}"
+    return list(zip(colours, (f"for {label}", against), strict=True))
+
+
+def tints(why: Explanation, labels: Sequence[str], marks: Sequence[Token] = ()) -> list[Tint]:
+    """For each of `marks`, or else for each token."""
+    (supporting, _), (opposing, _) = legend(why.label, labels)
+    scores = [mark.score for mark in marks or why.tokens]
+    full = max([_FULL_SCORE, *map(abs, scores)])
+    return [Tint(supporting if s > 0 else opposing, (abs(s) / full) ** 0.8) for s in scores]
+
+
+def attention_tints(weights: Sequence[float]) -> list[Tint]:
+    full = max(weights) or 1
+    return [Tint(ATTENDS, max(weight / full, 0)) for weight in weights]
+
+
+def painted(
+    why: Explanation, shades: Sequence[Tint]
+) -> Iterator[tuple[str, Token | None, Tint | None]]:
+    """The whole text in pieces: each visibly tinted token, and the plain stretches between."""
+    done = 0
+    for token, tint in zip(why.tokens, shades, strict=True):
+        if tint.strength > 0.05:
+            yield why.text[done : token.start], None, None
+            yield token.text, token, tint
+            done = token.end
+    yield why.text[done:], None, None
+
+
+def _mix(first: str, second: str, share: float) -> str:
+    pairs = zip(bytes.fromhex(first[1:]), bytes.fromhex(second[1:]), strict=True)
+    return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()
