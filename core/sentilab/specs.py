@@ -32,6 +32,7 @@ class ModelSpec:
     build: Callable[[Any, Tensor, int], Network]
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     ignores: tuple[str, ...] = ()  # the common settings that mean nothing to this model
+    settle: Callable[[Any], Config] = lambda config: config  # fills in what a checkpoint must state
 
     @property
     def settings(self) -> dict[str, FieldInfo]:

@@ -56,7 +56,7 @@ def train(
     # Several models are often given the same settings, so one that has no use is not an error.
     ignored = [name for name in settings if name in spec.ignores]
     used = {name: value for name, value in settings.items() if name not in ignored}
-    config = spec.configure(preset, **(_inherited(spec, parent) | used))
+    config = spec.settle(spec.configure(preset, **(_inherited(spec, parent) | used)))
     data = data if isinstance(data, Dataset) else read(data)
     rows, held_out = _split(data, validation, config, seed)
 

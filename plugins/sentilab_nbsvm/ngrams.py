@@ -1,0 +1,108 @@
+"""The compiled way from tokens to sparse rows of n-grams, which training and scoring share."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sentilab.plugin import UNKNOWN, Batch
+from sentilab.plugin.kernels import kernel, spread
+from sentilab_nbsvm.network import HASH_BITS, MIXER, NBSVM, UNUSED_BITS
+
+PIECE = 100_000  # tokens that one thread takes at a time
+
+
+class Rows(NamedTuple):
+    """Each text's distinct n-grams, end to end: as hashes, or as columns of a table."""
+
+    ngrams: np.ndarray  # int32
+    offsets: np.ndarray  # [texts + 1] int64
+
+
+def logits(network: NBSVM, batch: Batch) -> Tensor:
+    hashes, weights = network.hashes.numpy(), network.weights.numpy()
+    to_columns = partial(look_up, hashes, directory_of(hashes))
+
+    def score(piece: Batch) -> np.ndarray:
+        return sums(to_columns(hashed(piece, network.longest)), weights)
+
+    return torch.from_numpy(np.concatenate(spread(score, batch.pieces(PIECE)))) + network.bias
+
+
+def hashed(batch: Batch, longest: int) -> Rows:
+    return _hashed(batch.tokens.astype(np.int32, copy=False), batch.text_offsets, longest)
+
+
+@kernel
+def _hashed(tokens: np.ndarray, text_offsets: np.ndarray, longest: int) -> Rows:
+    ngrams, offsets = np.empty(longest * len(tokens), np.int32), np.zeros_like(text_offsets)
+    # A set by open addressing, of places in `ngrams`. Those of earlier texts count as empty.
+    bits = int(np.log2(longest * np.diff(text_offsets).max() + 1)) + 3
+    slots, count = np.full(1 << bits, -1, np.int32), 0
+    for text in range(len(text_offsets) - 1):
+        start, end = offsets[text], text_offsets[text + 1]
+        for first in range(text_offsets[text], end):
+            mixed = np.uint64(0)
+            for token in tokens[first : min(first + longest, end)]:
+                if token == UNKNOWN:
+                    break
+                mixed = (mixed ^ np.uint64(token)) * MIXER
+                ngram = np.int32(mixed >> UNUSED_BITS)
+                slot = mixed >> np.uint64(64 - bits)
+                while slots[slot] >= start and ngrams[np.uintp(slots[slot])] != ngram:
+                    slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+                if slots[slot] < start:
+                    slots[slot], ngrams[np.uintp(count)] = count, ngram
+                    count += 1
+        offsets[text + 1] = count
+    return Rows(ngrams[:count], offsets)
+
+
+@kernel
+def directory_of(hashes: np.ndarray) -> np.ndarray:
+    """Where the hashes with each value of the top bits start. About one hash has each value."""
+    bits = int(np.log2(len(hashes) + 1)) + 1
+    directory = np.zeros((1 << bits) + 1, np.int32)
+    for ngram in hashes:
+        directory[np.uintp(ngram >> (HASH_BITS - bits)) + np.uintp(1)] += 1
+    for top in range(1 << bits):
+        directory[top + 1] += directory[top]
+    return directory
+
+
+@kernel
+def look_up(hashes: np.ndarray, directory: np.ndarray, rows: Rows) -> Rows:
+    """Rows of hashes as rows of columns in `hashes`, without the n-grams that it lacks."""
+    shift = HASH_BITS - int(np.log2(len(directory)))
+    columns, offsets, count = np.empty_like(rows.ngrams), np.zeros_like(rows.offsets), 0
+    for text in range(len(offsets) - 1):
+        for ngram in rows.ngrams[rows.offsets[text] : rows.offsets[text + 1]]:
+            top = np.uintp(ngram >> shift)
+            for column in range(np.uintp(directory[top]), np.uintp(directory[top + np.uintp(1)])):
+                if hashes[column] == ngram:
+                    columns[np.uintp(count)] = column
+                    count += 1
+                    break
+        offsets[text + 1] = count
+    return Rows(columns[:count], offsets)
+
+
+@kernel
+def sums(rows: Rows, weights: np.ndarray) -> np.ndarray:
+    """[texts, classes], from rows of columns and weights [classes, ngrams]."""
+    totals = np.empty((len(rows.offsets) - 1, len(weights)), np.float32)
+    for label in range(len(weights)):
+        for text in range(len(totals)):
+            columns = rows.ngrams[rows.offsets[text] : rows.offsets[text + 1]]
+            totals[text, label] = sum_at(weights[label], columns)
+    return totals
+
+
+@kernel
+def sum_at(values: np.ndarray, columns: np.ndarray) -> float:
+    total = 0.0
+    for column in columns:
+        total += values[np.uintp(column)]
+    return total
