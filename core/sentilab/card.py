@@ -1,12 +1,74 @@
-"""The model card in a checkpoint."""
+"""The model card in a checkpoint. It holds no training text and no path."""
 
 import json
 import re
 
+from sentilab import distribution, hub
 from sentilab.checkpoint import Manifest
+from sentilab.registry import find_model, registry
+
+_LANGUAGES = {"english": "en", "glove": "en", "chinese": "zh"}  # by the word vectors
 
 
-def write_card(name: str, description: str, manifest: Manifest) -> str:
+def write_card(name: str, manifest: Manifest, repo: str = "") -> str:
+    """For a folder of this name or, given its id, for a repo on the Hub."""
+    record = manifest.training
+    language = _LANGUAGES.get(str(manifest.config.get("vectors")).partition(".")[0])
+    is_chinese = language == "zh" or manifest.config.get("tokens") == "characters"
+    example = "一点也不差。" if is_chinese else "Not bad at all."
+    source = json.dumps(repo or name, ensure_ascii=False)
+    remark = "" if repo else "  # or this folder's path"
+    sections = [
+        f"---\n{_metadata(name, manifest, language)}\n---",
+        f"# {_plain(name)}",
+        _plain(find_model(manifest.model).description),
+        _facts(manifest),
+        " ".join(map(_plain, record.notes)),
+        record.about,
+        "## Use",
+        _installing(repo) if repo else "",
+        _plugin_needed(manifest.model),
+        f"```python\nimport sentilab\n\nmodel = sentilab.load({source}){remark}\n"
+        f'print(model.predict(["{example}"]))\n```',
+        "## Limits",
+        "The validation rows also chose the epoch, so their figures are a little optimistic. "
+        "Texts unlike the training data, sarcasm and mixed verdicts are harder, and the model "
+        "repeats any bias in its data. Its vocabulary reveals words of the training texts.",
+    ]
+    return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _metadata(name: str, manifest: Manifest, language: str | None) -> str:
+    from huggingface_hub import EvalResult, ModelCardData
+
+    record = manifest.training
+    data = record.data.partition(":")[0]
+    named = registry().datasets.get(data)
+    data_id = named.repo if named else data if hub.is_id(data) else ""
+    figures = [("accuracy", "Accuracy", record.accuracy), ("f1", "Macro-F1", record.f1)]
+    results = [
+        EvalResult(
+            task_type="text-classification",
+            dataset_type=data_id or "custom",
+            dataset_name=f"{record.data or 'unnamed'}, validation rows",
+            metric_type=metric,
+            metric_name=title,
+            metric_value=round(value, 4),
+        )
+        for metric, title, value in figures
+    ]
+    return ModelCardData(
+        model_name=name,
+        library_name="sentilab",
+        pipeline_tag="text-classification",
+        tags=["sentiment-analysis", manifest.model],
+        language=language,
+        datasets=[data_id] if data_id else None,
+        eval_results=results,
+    ).to_yaml()
+
+
+def _facts(manifest: Manifest) -> str:
     record = manifest.training
     facts = {
         "Architecture": f"{manifest.model}, preset {record.preset}",
@@ -22,22 +84,24 @@ def write_card(name: str, description: str, manifest: Manifest) -> str:
         f"seed {record.seed}, on {record.device}",
     }
     rows = "\n".join(f"| {title} | {_plain(fact)} |" for title, fact in facts.items() if fact)
-    sections = [
-        "---\nlibrary_name: sentilab\npipeline_tag: text-classification\n---",
-        f"# {_plain(name)}",
-        _plain(description),
-        f"| Fact | Value |\n|---|---|\n{rows}",
-        " ".join(map(_plain, record.notes)),
-        record.about,
-        "## Use",
-        "```python\nimport sentilab\n\n"
-        f"model = sentilab.load({json.dumps(name, ensure_ascii=False)})  # or this folder's path\n"
-        'print(model.predict(["Not bad at all."]))\n```',
-        "## Limits",
-        "The validation rows also chose the epoch, so their figures are a little optimistic. "
-        "Texts unlike the training data, sarcasm and mixed verdicts are harder.",
-    ]
-    return "\n\n".join(filter(None, sections)) + "\n"
+    return f"| Fact | Value |\n|---|---|\n{rows}"
+
+
+def _installing(repo: str) -> str:
+    wheel = distribution.WHEEL
+    return (
+        "Loading a model runs no code from its repo. If you have no Sentilab, and trust this "
+        "repo's owner, install the copy that pushed it (Python 3.11 or later):\n\n"
+        "```sh\npip install huggingface_hub\n"
+        f"hf download {repo} {wheel} --local-dir .\npip install {wheel}\n```"
+    )
+
+
+def _plugin_needed(architecture: str) -> str:
+    owners = (plugin.name for plugin in registry().plugins if architecture in plugin.provides)
+    if (owner := next(owners)) in distribution.plugins():
+        return ""
+    return f"It also needs the plugin {_plain(owner)}, which does not come with Sentilab."
 
 
 def _plain(text: str) -> str:

@@ -1,21 +1,26 @@
-"""The model that users hold: a classifier that can also be explained, saved and loaded."""
+"""The model that users hold: a classifier that can also be explained, saved and shared."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
-from sentilab import checkpoint, explain
+from sentilab import checkpoint, distribution, explain, hub
 from sentilab.card import write_card
 from sentilab.checkpoint import Checkpoint, Manifest, Record
 from sentilab.classifier import Classifier
 from sentilab.errors import SentilabError
 from sentilab.explain import DEFAULT_METHOD, Driver, Explanation, Flip
 from sentilab.nn import devices
+from sentilab.nn.batch import Batch
 from sentilab.nn.config import Config
-from sentilab.registry import registry
+from sentilab.nn.scoring import logits_of
+from sentilab.registry import find_model, load_network
 from sentilab.specs import Saved
 from sentilab.store import Store
 from sentilab.text.vocabulary import Vocabulary
@@ -48,15 +53,37 @@ class Model(Classifier):
         """For each class, the phrases that most push these texts towards it."""
         return explain.driving_phrases(self, texts, count)
 
+    @property
+    def card(self) -> str:
+        """Its model card, in Markdown."""
+        return write_card(self.name, self._checkpoint().manifest)
+
     def save(self, folder: str | Path | None = None, *, overwrite: bool = False) -> Path:
         """Write a checkpoint: into the folder, or by the model's name among the user's models."""
         target = Path(folder).expanduser().resolve() if folder else Store().new_folder(self.name)
         saved = self._checkpoint()
-        description = registry().model(self.architecture).description
-        checkpoint.write(
-            target, saved, write_card(target.name, description, saved.manifest), overwrite
-        )
+        files = checkpoint.encode(saved, write_card(target.name, saved.manifest))
+        checkpoint.write(target, files, overwrite)
         return target
+
+    def push(self, repo: str, *, private: bool = True, token: str | None = None) -> str:
+        """Send it to owner/name on the Hub, in one commit, and return the URL.
+
+        A public model's vocabulary reveals words of its training texts. Without a token, the
+        saved login is used, except on a Space.
+        """
+        hub.check_push(repo, private=private, token=token)
+        files = self.published_files(repo) | {distribution.WHEEL: distribution.wheel()}
+        return hub.commit(
+            repo, "model", files, message=f"Push a {self.architecture} model",
+            replacing=[checkpoint.ROWS, "sentilab-*.whl"], private=private, token=token,
+        )  # fmt: skip
+
+    def published_files(self, repo: str = "") -> dict[str, bytes]:
+        """Its checkpoint without the row hashes, which tell whether a text was trained on."""
+        saved = self._checkpoint()
+        card = write_card(repo.partition("/")[2] or self.name, saved.manifest, repo)
+        return checkpoint.encode(Checkpoint(saved.manifest, saved.words, saved.weights), card)
 
     def __repr__(self) -> str:
         return f"<Model {self.name}: {self.architecture}, {' / '.join(self.labels)}>"
@@ -77,37 +104,117 @@ class Model(Classifier):
         return Checkpoint(manifest, self.vocabulary.words, weights, self.row_hashes)
 
 
-def load(source: str | Path, *, device: str = "auto") -> Model:
-    """A bundled or trained model by its name, or a checkpoint by its folder."""
+def load(
+    source: str | Path,
+    revision: str | None = None,
+    token: str | None = None,
+    *,
+    device: str = "auto",
+) -> Model:
+    """A bundled or trained model by its name, a folder, a zip file, or owner/name[@revision]."""
     devices.choose(device)
-    folder = _find(source).resolve()
-    try:
-        return _restore(checkpoint.read(folder), folder.name, device)
-    except RuntimeError as error:  # torch's word that the weights do not fit the config
-        raise checkpoint.damaged(folder, error) from None
+    if revision is None and (path := _find(source)):
+        if path.is_file():
+            return replace(load_archive(path), device=device)
+        return _open(path.resolve().name, checkpoint.read_files(path), device)
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    cache = None if hub.login_is_withheld() else Path(HF_HUB_CACHE)
+    wanted = f"{source}@{revision}" if revision else str(source)
+    return replace(load_from_hub(wanted, token=token, cache=cache), device=device)
 
 
-def _find(source: str | Path) -> Path:
+def load_from_hub(
+    repo_at_revision: str,
+    *,
+    token: str | bool | None,
+    most_bytes: int | None = None,
+    cache: Path | None = None,
+) -> Model:
+    """A model from the Hub, never from a local path. False for a token is anonymous.
+
+    A cache answers anyone while the Hub cannot be reached, so the usual one goes only with the
+    saved login. Another caller gets the `cache` that is given, or none.
+    """
+    repo, _ = hub.split_id(repo_at_revision)
+    is_owner = token in (None, True) and not hub.login_is_withheld()
+    with tempfile.TemporaryDirectory() as throwaway:
+        try:
+            folder = hub.snapshot(
+                repo_at_revision,
+                checkpoint.REQUIRED,
+                token=token,
+                most_bytes=checkpoint.MOST_BYTES if most_bytes is None else most_bytes,
+                cache=cache or (None if is_owner else Path(throwaway)),
+            )
+        except hub.NoSuchFileError as error:
+            raise SentilabError(f"{error} It is not a Sentilab model: check the id.") from None
+        return _open(repo.partition("/")[2], checkpoint.read_files(folder, checkpoint.REQUIRED))
+
+
+def load_archive(zip_path: str | Path, *, most_bytes: int | None = None) -> Model:
+    """A zipped checkpoint, whose files may come to `most_bytes` once unpacked."""
+    limit = checkpoint.MOST_BYTES if most_bytes is None else most_bytes
+    name, files = checkpoint.unpack(Path(zip_path), limit)
+    return _open(name, files)
+
+
+def _find(source: str | Path) -> Path | None:
+    """Where it is on this machine, or None if it is a Hub id."""
     folders = Store().folders()
     if isinstance(source, str) and source in folders:
         return folders[source]
-    if (folder := Path(source).expanduser()).is_dir():
-        return folder
+    with suppress(OSError, RuntimeError):  # a name that is too long, or an unknown ~user
+        if source and (path := Path(source).expanduser()).exists():
+            return path
+    if isinstance(source, str) and hub.is_id(source):
+        return None
     raise SentilabError(
-        f"{str(source)!r} is neither a folder nor a model's name. "
+        f"{hub.without_tokens(str(source))[:200]!r} is not a model's name, a folder or a Hub id. "
         f"The models are {', '.join(folders)}."
     )
 
 
+def _open(name: str, files: Mapping[str, bytes], device: str = "auto") -> Model:
+    saved = checkpoint.decode(name, files)
+    try:
+        find_model(saved.manifest.model)
+    except SentilabError as error:
+        raise SentilabError(
+            f"{name} needs a plugin: install the one that its card names. {error}"
+        ) from None
+    try:
+        model = _restore(saved, name, device)
+        _try_out(model)
+    except Exception as error:  # files from anywhere can trip a plugin in any way
+        raise checkpoint.damaged(name, error) from None
+    return model
+
+
+def _try_out(model: Model) -> None:
+    """Find now what would otherwise spoil an answer later."""
+    parameters = dict(model.network.named_parameters())
+    for name, weight in model.network.state_dict().items():
+        if name in parameters and weight.dtype != torch.float32:
+            raise ValueError(f"{name} holds {weight.dtype}, and not 16- or 32-bit floats.")
+        if weight.isnan().any() or (name in parameters and weight.isinf().any()):
+            raise ValueError(f"{name} holds values that are not finite numbers.")
+    tokens = np.arange(8, dtype=np.int32) % len(model.vocabulary)
+    text = Batch(tokens, np.arange(8) == 0, np.array([0, 8]))
+    logits = logits_of(model.network, model.vocabulary.cut(text))
+    if logits.shape != (1, len(model.labels)) or not np.isfinite(logits).all():
+        raise ValueError("its network does not give a finite score for each label.")
+
+
 def _restore(saved: Checkpoint, name: str, device: str) -> Model:
     manifest = saved.manifest
-    spec = registry().model(manifest.model)
+    spec = find_model(manifest.model)
     config = spec.configure(**manifest.config)
     if config.tokens == "auto":
-        raise SentilabError(f"The config of {name} does not say what its tokens are.")
+        raise SentilabError("its config does not say what its tokens are.")
     vocabulary = Vocabulary(saved.words, config.tokens, config.max_tokens)
-    network = registry().hook.load_model(
-        saved=Saved(spec, config, len(vocabulary), len(manifest.labels), saved.weights)
+    network = load_network(
+        Saved(spec, config, len(vocabulary), len(manifest.labels), saved.weights)
     )
     return Model(
         network.eval().requires_grad_(False), vocabulary, manifest.labels, manifest.calibration,

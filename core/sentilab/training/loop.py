@@ -2,18 +2,19 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from contextvars import ContextVar
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sentilab.calibration import best_temperature
 from sentilab.errors import SentilabError, Stopped
-from sentilab.metrics import Confusion
 from sentilab.nn import devices
 from sentilab.nn.batch import Batch
 from sentilab.nn.network import Network
@@ -31,27 +32,16 @@ def fit(training: Training) -> Network:
 
     A stop ends the run with the best epoch so far, or raises `Stopped` if none is finished.
     """
-    loop = Loop(training)
-    best_loss, best_weights = math.inf, None
-    with threads_for(loop.network, training.train.batch.to(training.device)):
-        for number in range(1, loop.epochs + 1):
-            started = time.perf_counter()
-            loss = loop.run_epoch()
-            if loss is None:
-                break
-            epoch = loop.validate(number, loss, time.perf_counter() - started)
-            training.report(Progress(epochs_done=number, epochs=loop.epochs, epoch=epoch))
-            if epoch.validation_loss <= best_loss:
-                best_loss = epoch.validation_loss
-                weights = loop.network.state_dict().items()
-                best_weights = {name: weight.to("cpu", copy=True) for name, weight in weights}
-    if best_weights is None:
+    loop = driver.get()(Loop(training), training)
+    if loop.best_weights is None:
         raise Stopped("Training was stopped in its first epoch, so there is no model to keep.")
-    loop.network.cpu().load_state_dict(best_weights)
+    loop.network.cpu().load_state_dict(loop.best_weights)
     return loop.network
 
 
 class Loop:
+    """A run's whole state. It can be paused after any step, pickled, and resumed elsewhere."""
+
     def __init__(self, training: Training) -> None:
         config = training.config
         assert config.epochs and config.batch_size
@@ -60,10 +50,37 @@ class Loop:
         self.random = np.random.default_rng(training.seed)
         self.steps_an_epoch = math.ceil(len(training.train.batch) / config.batch_size)
         self.optimizer = Optimizer(self.network, config, self.epochs * self.steps_an_epoch)
-        counts = np.bincount(training.train.targets, minlength=training.classes).clip(min=1)
-        weights = counts**-config.class_balance
-        self.class_weights = (weights * counts.sum() / (weights @ counts)).astype(np.float32)
-        self.first_step_ended = 0.0
+
+        self.epochs_done = 0
+        self.best_loss = math.inf
+        self.best_weights: dict[str, Tensor] | None = None
+        # Of the epoch under way: each step's rows, and the losses and the time of those taken.
+        self.plan: list[np.ndarray] = []
+        self.losses: list[Tensor] = []
+        self.seconds = 0.0
+
+    def __getstate__(self) -> dict[str, Any]:
+        # These are the first process's own, and only a driver has a use for them.
+        left_behind: dict[str, Any] = dict.fromkeys(["spec", "report", "stop"])
+        return vars(self) | {"training": replace(self.training, **left_behind)}
+
+    @property
+    def is_finished(self) -> bool:
+        return self.epochs_done == self.epochs
+
+    def run(self, pause: Callable[[], bool]) -> Generator[Progress, None, None]:
+        """Go on from where it stands, to the end or until `pause()`, asked after each step."""
+        pace = _Pace()
+        with threads_for(self.network.train(), self.training.train.batch.to(self.training.device)):
+            while not self.is_finished:
+                started = time.perf_counter()
+                yield from self._learn(pause, pace)
+                self.seconds += time.perf_counter() - started
+                if len(self.losses) == self.steps_an_epoch:
+                    epoch = self._end_epoch()
+                    yield Progress(epochs_done=epoch.number, epochs=self.epochs, epoch=epoch)
+                if pause():
+                    return
 
     def step(self, batch: Batch, targets: Tensor, weights: Tensor) -> Tensor:
         """Learn from one batch. The loss stays on the device."""
@@ -75,28 +92,12 @@ class Loop:
         self.optimizer.step()
         return loss.detach()
 
-    def run_epoch(self) -> float | None:
-        """The mean loss, or None if it was stopped."""
-        self.network.train()
-        losses: list[Tensor] = []
-        reported, reported_at = 0, time.perf_counter()
-        for step in self.steps():
-            if self.training.stop.is_set():
-                return None
-            losses.append(self.step(*step))
-            now = time.perf_counter()
-            self.first_step_ended = self.first_step_ended or now  # it may have had to compile
-            if now - reported_at > _REPORT_EVERY:
-                self._report(torch.stack(losses[reported:]).mean().item(), now)
-                reported, reported_at = len(losses), now
-        loss = torch.stack(losses).mean().item()
-        self._check(loss < _HOPELESS * math.log(self.training.classes))
-        return loss
-
-    def steps(self) -> Iterator[tuple[Batch, Tensor, Tensor]]:
-        """An epoch's batches. A GPU's next one is prepared while it works on this one."""
-        shuffled = self.random.permutation(len(self.training.train.batch))
-        first, *rest = np.array_split(shuffled, self.steps_an_epoch)
+    def steps(self) -> Generator[tuple[Batch, Tensor, Tensor], None, None]:
+        """The epoch's remaining batches. A GPU's next one is prepared while it works on this."""
+        if not self.losses:
+            shuffled = self.random.permutation(len(self.training.train.batch))
+            self.plan = np.array_split(shuffled, self.steps_an_epoch)
+        first, *rest = self.plan[len(self.losses) :]
         if self.training.device.type == "cpu":
             yield from map(self._prepare, [first, *rest])
             return
@@ -107,30 +108,45 @@ class Loop:
                 yield ready.result()
             yield coming.result()
 
-    def validate(self, number: int, loss: float, seconds: float) -> Epoch:
-        validation, device = self.training.validation, self.training.device
-        with devices.mixed_precision(device):
-            logits = logits_of(self.network.eval(), validation.batch.to(device))
+    def _learn(self, pause: Callable[[], bool], pace: "_Pace") -> Generator[Progress, None, None]:
+        self.network.train()
+        reported, reported_at = len(self.losses), time.perf_counter()
+        with closing(self.steps()) as steps:
+            for step in steps:
+                self.losses.append(self.step(*step))
+                pace.count_step()
+                if (now := time.perf_counter()) - reported_at > _REPORT_EVERY:
+                    loss = torch.stack(self.losses[reported:]).mean().item()
+                    self._check(math.isfinite(loss))
+                    reported, reported_at = len(self.losses), now
+                    done = self.optimizer.done
+                    left = pace.seconds_for(self.optimizer.steps - done)
+                    yield Progress("", done / self.steps_an_epoch, self.epochs, loss, left)
+                if pause():
+                    return
+
+    def _end_epoch(self) -> Epoch:
+        """Score the validation rows, and keep the weights if they are the best so far."""
+        training, loss = self.training, torch.stack(self.losses).mean().item()
+        self._check(loss < _HOPELESS * math.log(training.classes))
+        with devices.mixed_precision(training.device):
+            logits = logits_of(self.network.eval(), training.validation.batch.to(training.device))
         self._check(bool(np.isfinite(logits).all()))
-        # At its best temperature, so that an epoch is not blamed for confidence that calibration
-        # will take away.
-        _, validation_loss = best_temperature(logits, validation.targets, self.class_weights)
-        seen = Confusion.of(validation.targets, logits.argmax(axis=1), self.training.classes)
-        means = map(seen.macro, (seen.precision, seen.recall, seen.f1))
-        return Epoch(number, loss, validation_loss, seen.accuracy, *means, seconds=seconds)  # type: ignore[misc]
+        epoch = training.measure(logits, self.epochs_done + 1, loss, self.seconds)
+        if epoch.validation_loss <= self.best_loss:
+            weights = self.network.state_dict().items()
+            self.best_weights = {name: weight.to("cpu", copy=True) for name, weight in weights}
+            self.best_loss = epoch.validation_loss
+        self.epochs_done, self.losses, self.seconds = epoch.number, [], 0.0
+        return epoch
 
     def _prepare(self, rows: np.ndarray) -> tuple[Batch, Tensor, Tensor]:
-        batch, targets = self.training.train.batch.select(rows), self.training.train.targets[rows]
+        training = self.training
+        batch, targets = training.train.batch.select(rows), training.train.targets[rows]
         draws = self.random.random(len(batch.tokens), np.float32)
-        tokens = np.where(draws < self.training.config.word_dropout, UNKNOWN, batch.tokens)
-        batch = replace(batch, tokens=tokens, device=self.training.device)
-        return batch, batch.tensor(targets), batch.tensor(self.class_weights[targets])
-
-    def _report(self, loss: float, now: float) -> None:
-        self._check(math.isfinite(loss))
-        done, steps = self.optimizer.done, self.optimizer.steps
-        left = (now - self.first_step_ended) / (done - 1) * (steps - done) if done > 1 else None
-        self.training.report(Progress("", done / self.steps_an_epoch, self.epochs, loss, left))
+        tokens = np.where(draws < training.config.word_dropout, UNKNOWN, batch.tokens)
+        batch = replace(batch, tokens=tokens, device=training.device)
+        return batch, batch.tensor(targets), batch.tensor(training.class_weights[targets])
 
     def _check(self, is_sound: bool) -> None:
         if not is_sound:
@@ -138,3 +154,31 @@ class Loop:
                 "Training diverged: the loss grew out of all bounds, and nothing was saved. "
                 f"Try a learning_rate of {self.training.config.learning_rate / 10:g} or less."
             )
+
+
+class _Pace:
+    """How fast steps go. The first is left out, as it may have had to compile."""
+
+    def __init__(self) -> None:
+        self.steps, self.first_ended = 0, 0.0
+
+    def count_step(self) -> None:
+        self.steps += 1
+        self.first_ended = self.first_ended or time.perf_counter()
+
+    def seconds_for(self, steps: int) -> float | None:
+        taken = time.perf_counter() - self.first_ended
+        return taken / (self.steps - 1) * steps if self.steps > 1 else None
+
+
+def run_here(loop: Loop, training: Training) -> Loop:
+    """Run a loop in this thread, until it is finished or stopped."""
+    if not training.stop.is_set():
+        with closing(loop.run(training.stop.is_set)) as events:
+            for event in events:
+                training.report(event)
+    return loop
+
+
+#: What takes a loop to its end. ZeroGPU's driver does so in other processes, a slice at a time.
+driver: ContextVar[Callable[[Loop, Training], Loop]] = ContextVar("driver", default=run_here)
