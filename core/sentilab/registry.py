@@ -45,7 +45,6 @@ class Registry:
         self.explainers: dict[str, ExplainerSpec] = {}
         self.plugins: list[Plugin] = []
         self.hooks: dict[str, pluggy.HookRelay] = {}  # by model: its plugin's, then the core's
-        self.hook = type("T", (), {"load_model": staticmethod(load_network)})  # TRANSITION
         seen: list[ModuleType] = []
         for name, load in discovery.sources(user_folder):
             try:
@@ -138,7 +137,7 @@ def _checked_hooks(manager: pluggy.PluginManager, module: ModuleType) -> set[str
     found = set()
     for name, function in inspect.getmembers(module, inspect.isroutine):
         if (marked := manager.parse_hookimpl_opts(module, name)) is None:
-            if name in HOOKS:
+            if name in HOOKS and list(inspect.signature(function).parameters) == HOOKS[name]:
                 raise SentilabError(f"Put @hookimpl above {name}.")
             continue
         hook = marked.get("specname") or name

@@ -178,25 +178,22 @@ class ExplainerSpec:
     attribute: Callable[[Subject], Attribution]
     networks: type[Network] | tuple[type[Network], ...] = Network  # with their subclasses
 
+    def __post_init__(self) -> None:
+        if not all(isinstance(kind, type) and issubclass(kind, Network) for kind in self._kinds):
+            raise SentilabError(
+                f"Give {self.name!r} a subclass of Network, or a tuple of them, as its networks."
+            )
+
+    @property
+    def _kinds(self) -> tuple[type[Network], ...]:
+        return self.networks if isinstance(self.networks, tuple) else (self.networks,)
+
     def applies(self, network: Network) -> bool:
-        if not isinstance(self.networks, type | tuple):  # TRANSITION
-            return self.networks(network)
         return isinstance(network, self.networks)
 
     def joined(self, other: ExplainerSpec) -> ExplainerSpec:
         """One method that hands each network to whichever of the two is for it."""
-        if any(not isinstance(s.networks, type | tuple) for s in (self, other)):  # TRANSITION
-            return ExplainerSpec(
-                self.name,
-                self.description,
-                lambda s: (self if self.applies(s.network) else other).attribute(s),
-                lambda n: self.applies(n) or other.applies(n),
-            )
-        ours, theirs = (
-            spec.networks if isinstance(spec.networks, tuple) else (spec.networks,)
-            for spec in (self, other)
-        )
-        if any(issubclass(a, b) or issubclass(b, a) for a in ours for b in theirs):
+        if any(issubclass(a, b) or issubclass(b, a) for a in self._kinds for b in other._kinds):
             raise SentilabError(
                 f"The method {self.name!r} already exists for these networks. "
                 "Rename this one, or name networks of its own."
@@ -206,4 +203,4 @@ class ExplainerSpec:
             return (self if self.applies(subject.network) else other).attribute(subject)
 
         description = " ".join(dict.fromkeys([self.description, other.description]))
-        return ExplainerSpec(self.name, description, attribute, ours + theirs)
+        return ExplainerSpec(self.name, description, attribute, self._kinds + other._kinds)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_PULL = 20.0  # towards equal shares, in nats of all the validation rows' loss
+_PULL = 4.0  # towards equal shares: it steadies a few rows' blend, and thousands outweigh it
 
 
 def fit_blend(

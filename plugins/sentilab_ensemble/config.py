@@ -55,9 +55,8 @@ class EnsembleConfig(Config):
 
 def settle(config: EnsembleConfig) -> EnsembleConfig:
     """Spell out every member's settings, so that a checkpoint leans on no default or preset."""
-    spelt = {
-        spec.name: own.model_dump(mode="json", exclude=_SHARED)
-        | config.member_settings.get(spec.name, {})
-        for spec, own in config.member_configs()
-    }
+    spelt = {}
+    for spec, own in config.member_configs():
+        names = (spec.settings.keys() - _SHARED) | config.member_settings.get(spec.name, {}).keys()
+        spelt[spec.name] = own.model_dump(mode="json", include=names)
     return config.model_copy(update={"member_settings": spelt, "member_preset": "default"})

@@ -156,8 +156,8 @@ def _shapes(trial: _Trial) -> None:
     "or an nn.ModuleList. If it is only slow to learn, raise the debug preset's learning_rate.",
 )
 def _learns(trial: _Trial) -> None:
-    trial.trained = trial.train(2)
-    _expect_learnt(trial.model)
+    _expect_learnt(model := trial.train(2))
+    trial.trained = model
 
 
 @_check("takes three classes", "Size the last layer by the `classes` argument, not by 2.")
