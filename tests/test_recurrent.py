@@ -113,3 +113,13 @@ def test_attention_scores_add_up_to_the_answer(name):
     answer = subject.against_the_rest(network(batch)[0] - network.output.bias)
     assert found.scores.sum() == pytest.approx(answer.item(), abs=1e-5)
     assert found.rows["Attention"].sum() == pytest.approx(1)
+
+
+def test_with_long_memory_the_last_states_hear_the_middle_of_a_text():
+    def heard(long_memory):
+        batch, network = random_batch([200], 0), build("bilstm", long_memory=long_memory)
+        vectors = network.embed(batch.ids).detach().requires_grad_()
+        network.classify(vectors, batch)[0, 0].backward()
+        return vectors.grad[100].norm() / vectors.grad[0].norm()
+
+    assert heard(False) < 1e-4 < 1e-2 < heard(True)

@@ -62,8 +62,8 @@ class Bidirectional(nn.Module):
         self.cell = cell(size, units, bidirectional=True)
         with torch.no_grad():
             # In both cells the second gate keeps the old state. It starts more open than shut.
-            for bias in (self.cell.bias_ih_l0, self.cell.bias_ih_l0_reverse):
-                bias[units : 2 * units] += 1
+            for name in ("bias_ih_l0", "bias_ih_l0_reverse"):
+                self.cell.get_parameter(name)[units : 2 * units] += 1
 
     def forward(self, x: Tokens) -> Tokens:
         """[tokens, size] -> [tokens, 2 * units]: the forward states, then the backward ones."""

@@ -133,4 +133,5 @@ class _Terms:
         self._warm.add(model)
         with suppress(SentilabError):  # the real run will say what is wrong
             _, few = self.rows.split(min(_WARM_UP_ROWS / len(self.rows), 0.5))
-            train(model, few, validation=few, **options | {"epochs": 1, "vectors": "random"})
+            brief: dict[str, Any] = {"epochs": 1, "vectors": "random"}
+            train(model, few, validation=few, **options | brief)
