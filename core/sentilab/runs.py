@@ -1,25 +1,30 @@
 """Training as a background job, which outlives the page that started it."""
 
+import contextvars
 import logging
 import queue
 import threading
+import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
+from sentilab.comparing.verdict import Entry, verdict
 from sentilab.data import Dataset
 from sentilab.errors import SentilabError, Stopped
-from sentilab.nn import devices
+from sentilab.model import Model
 from sentilab.registry import registry
+from sentilab.spaces import zero_gpu
 from sentilab.specs import Epoch, Progress
 from sentilab.store import Store
-from sentilab.trainer import train
 
 State = Literal["queued", "running", "finished", "stopped", "failed", "interrupted"]
 
@@ -42,20 +47,48 @@ class Run(BaseModel):
     epochs: list[Epoch] = []
     saved_as: str | None = None
     message: str = ""  # the result, or why there is none
+    push_note: str = ""
+    verdict: str = ""  # on the job's models so far
 
     @property
     def is_active(self) -> bool:
         return self.state in ("queued", "running")
 
 
-class Runs:
-    """Trains one model at a time. A run's lock file shows other processes that it is alive."""
+@dataclass
+class _Job:
+    """What the runs that were started together share."""
 
-    def __init__(self) -> None:
-        self._folder = Store().home / "runs"
-        self._queue: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._live: dict[str, tuple[Run, threading.Event]] = {}
-        threading.Thread(target=self._work, name="sentilab-training", daemon=True).start()
+    data: Dataset
+    push: Callable[[Model], str] | None
+    most_seconds: float | None
+    stop: threading.Event = field(default_factory=threading.Event)
+    entries: dict[float, list[Entry]] = field(default_factory=dict)  # by validation share
+
+
+_live: dict[Path, tuple[Run, _Job]] = {}  # by the run's file, for every home in this process
+
+
+def waiting() -> int:
+    """How many runs are queued or running, in all homes."""
+    return len(_live)
+
+
+def stop_all(seconds: float) -> None:
+    """Stop every run, and give them this long to save their best epochs."""
+    for _, job in list(_live.values()):
+        job.stop.set()
+    deadline = time.monotonic() + seconds
+    while _live and time.monotonic() < deadline:
+        time.sleep(0.05)
+
+
+class Runs:
+    """A home's runs. One model trains at a time, and a lock file shows that its run is alive."""
+
+    def __init__(self, store: Store | None = None) -> None:
+        self._store = store or Store()
+        self._folder = self._store.home / "runs"
 
     def start(
         self,
@@ -65,73 +98,96 @@ class Runs:
         name: str = "",
         preset: str = "default",
         device: str = "auto",
+        push: Callable[[Model], str] | None = None,
+        most_seconds: float | None = None,
         **options: Any,
     ) -> str:
-        """Queue each model with its settings, and return the job's id. A mistake queues nothing."""
+        """Queue each model with its settings, and return the job's id. A mistake queues nothing.
+
+        `push` gets each saved model and gives its URL. Other options go to `sentilab.train`.
+        """
         if not settings:
             raise SentilabError("Choose at least one model to train.")
-        names = {
-            model: f"{name}-{model}" if name and len(settings) > 1 else name for model in settings
-        }
+        names = {m: f"{name}-{m}" if name and len(settings) > 1 else name for m in settings}
         for model, own in settings.items():
             registry().model(model).configure(preset, **own)
             if name:
-                Store().new_folder(names[model])
-        described = devices.describe(devices.choose(device))
-        job = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+                self._store.new_folder(names[model])
+        where = zero_gpu.describe(device)
+        key, job = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}", _Job(data, push, most_seconds)
         self._folder.mkdir(parents=True, exist_ok=True)
         for number, (model, own) in enumerate(settings.items()):
-            run = Run(
-                id=f"{job}-{number:02}", job=job, model=model, data=data.name, device=described
-            )
+            run = Run(id=f"{key}-{number:02}", job=key, model=model, data=data.name, device=where)
             lock = self._lock(run)
             lock.acquire()
-            self._live[run.id] = run, threading.Event()
+            _live[self._file(run)] = run, job
             self._write(run)
             keywords = {"preset": preset, "device": device, **options, **own}
-            self._queue.put(partial(self._train, run, lock, data, names[model], keywords))
-        return job
+            # ZeroGPU reads whose quota to spend from the request's context.
+            context = contextvars.copy_context()
+            _queue().put(partial(context.run, self._work, run, job, lock, names[model], keywords))
+        return key
 
     def stop(self, job: str) -> None:
-        for run, stop in list(self._live.values()):
-            if run.job == job:
-                stop.set()
+        for file, (run, shared) in list(_live.items()):
+            if file.parent == self._folder and run.job == job:
+                shared.stop.set()
+                if run.state == "queued":
+                    run.state, run.message = "stopped", "It was stopped before it began."
 
     def of_job(self, job: str) -> list[Run]:
-        return self._read(path for path in self._files() if path.stem.rpartition("-")[0] == job)
+        return self._read(path for path in self._files() if _job_of(path) == job)
+
+    def current(self) -> list[Run]:
+        """The runs of the newest job."""
+        files = self._files()
+        return self._read(path for path in files if _job_of(path) == _job_of(files[-1]))
 
     def latest(self, count: int = 20) -> list[Run]:
         """The newest first."""
         return self._read(self._files()[::-1][:count])
 
-    def _work(self) -> None:
-        while True:
-            self._queue.get()()
-
-    def _train(
-        self, run: Run, lock: BaseFileLock, data: Dataset, name: str, keywords: dict[str, Any]
+    def _work(
+        self, run: Run, job: _Job, lock: BaseFileLock, name: str, keywords: dict[str, Any]
     ) -> None:
-        _, stop = self._live[run.id]
         try:
-            if stop.is_set():
+            if job.stop.is_set():
                 raise Stopped("It was stopped before it began.")
             run.state = "running"
-            model = train(run.model, data, progress=partial(self._note, run), stop=stop, **keywords)
-            # A name that was free at the start may be taken by now, and the model must not be lost.
-            model.name = Store().free_name(name or model.name)
-            model.save()
-            run.saved_as, run.message = model.name, model.training.summary
-            run.state = "stopped" if model.training.stopped_early else "finished"
+            run.state = self._train(run, job, name, keywords)
         except Stopped as error:
             run.message, run.state = str(error), "stopped"
         except SentilabError as error:
             run.message, run.state = str(error), "failed"
-        except Exception as error:  # a plugin's fault must not end the queue
+        except (Exception, SystemExit) as error:  # a plugin's fault must not end the queue
             logging.getLogger("sentilab").exception("Training %s failed", run.model)
             run.message, run.state = f"{type(error).__name__}: {error}", "failed"
         self._write(run)
-        del self._live[run.id]
         lock.release()
+        del _live[self._file(run)]
+
+    def _train(self, run: Run, job: _Job, name: str, keywords: dict[str, Any]) -> State:
+        started = time.monotonic()
+
+        def note(event: Progress) -> None:
+            self._note(run, event)
+            overdue = job.most_seconds and time.monotonic() - started > job.most_seconds
+            if overdue and not job.stop.is_set():
+                run.notes.append(f"It reached this page's limit of {job.most_seconds:.0f} s.")
+                job.stop.set()
+
+        model = zero_gpu.train(run.model, job.data, progress=note, stop=job.stop, **keywords)
+        self._store.keep(model, name)
+        run.saved_as, run.message = model.name, model.training.summary
+        run.device = model.training.device
+        if "validation" not in keywords:
+            run.verdict = _judge(job, model)
+        if job.push:
+            try:
+                run.push_note = f"Pushed to {job.push(model)}"
+            except SentilabError as error:
+                run.push_note = f"{error} The model is saved: push it from the Models tab."
+        return "stopped" if model.training.stopped_early else "finished"
 
     def _note(self, run: Run, event: Progress) -> None:
         if event.note:
@@ -148,10 +204,13 @@ class Runs:
     def _files(self) -> list[Path]:
         return sorted(self._folder.glob("*.json"))
 
+    def _file(self, run: Run) -> Path:
+        return self._folder / f"{run.id}.json"
+
     def _read(self, files: Iterable[Path]) -> list[Run]:
         runs = []
         for path in files:
-            if live := self._live.get(path.stem):
+            if live := _live.get(path):
                 runs.append(live[0].model_copy(deep=True))
                 continue
             with suppress(OSError, ValidationError):  # one unreadable file hides no other run
@@ -160,18 +219,42 @@ class Runs:
                     with suppress(Timeout), self._lock(run):
                         run = Run.model_validate_json(path.read_bytes())
                         if run.is_active:
-                            run.state, run.message = (
-                                "interrupted",
-                                "Sentilab was closed during this run.",
-                            )
+                            run.state = "interrupted"
+                            run.message = "Sentilab was closed during this run."
                 runs.append(run)
         return runs
 
     def _lock(self, run: Run) -> BaseFileLock:
-        return FileLock(self._folder / f"{run.id}.lock", timeout=0, thread_local=False)
+        return FileLock(self._file(run).with_suffix(".lock"), timeout=0, thread_local=False)
 
     def _write(self, run: Run) -> None:
-        draft = self._folder / f"{run.id}.draft"
+        draft = self._file(run).with_suffix(".draft")
         with suppress(OSError):  # a full disk is reported when the model is saved
             draft.write_text(run.model_dump_json(), encoding="utf-8")
-            draft.replace(draft.with_suffix(".json"))
+            draft.replace(self._file(run))
+
+
+def _job_of(file: Path) -> str:
+    return file.stem.rpartition("-")[0]
+
+
+def _judge(job: _Job, model: Model) -> str:
+    """The verdict on the job's models that share this one's validation rows, if any do."""
+    share = model.config.validation_share
+    _, rows = job.data.split(share, model.training.seed)
+    right = np.array(model.answer(rows.texts).labels, object) == rows.labels
+    rivals = job.entries.setdefault(share, [])
+    rivals.append(Entry(model.name, model.training.seconds, right))
+    return verdict(rivals).reading if len(rivals) > 1 else ""
+
+
+@cache
+def _queue() -> queue.SimpleQueue[Callable[[], None]]:
+    tasks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+
+    def work() -> None:
+        while True:
+            tasks.get()()
+
+    threading.Thread(target=work, name="sentilab-training", daemon=True).start()
+    return tasks

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from sentilab.cli import evaluate, explain, inspect, models, predict, serve, train
+from sentilab.cli import compare, evaluate, explain, inspect, models, predict, serve, train
 from sentilab.cli.common import errors
 from sentilab.errors import SentilabError
 
@@ -23,6 +23,7 @@ for command in (
     predict.predict,
     explain.explain,
     evaluate.evaluate,
+    compare.compare,
 ):
     app.command()(command)
 

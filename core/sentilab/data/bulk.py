@@ -65,6 +65,12 @@ def annotate(
     return done
 
 
+def peek(source: Location) -> Table:
+    """A file's first rows, which are enough to choose its columns by."""
+    with open_sheet(source) as sheet:
+        return _first_rows(sheet, next(sheet.chunks))
+
+
 def scored_name(source_name: str) -> str:
     """The default name for a scored copy: reviews-scored.csv for reviews.csv."""
     name = PurePath(source_name).name
@@ -77,8 +83,12 @@ def scored_name(source_name: str) -> str:
     return f"{path.name}-scored.csv{packed}" if path.name.strip("-") else "scored.csv"
 
 
+def _first_rows(sheet: Sheet, first: Chunk) -> Table:
+    return Table.from_sheet("", replace(sheet, chunks=iter([first])))
+
+
 def _text_column(sheet: Sheet, first: Chunk, text: Column | None) -> int:
-    proposal = Table.from_sheet("", replace(sheet, chunks=iter([first]))).propose(text)
+    proposal = _first_rows(sheet, first).propose(text)
     if proposal.text is None:
         raise undecided("text", proposal.text_candidates, sheet.names)
     return sheet.names.index(proposal.text)

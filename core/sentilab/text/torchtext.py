@@ -1,7 +1,9 @@
 """The two things that torchtext supplies. It is imported here only, and only when they are used."""
 
+import io
 import tempfile
 from collections.abc import Iterator
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import regex
@@ -30,6 +32,9 @@ def read_vectors(path: Path) -> tuple[list[str], Tensor]:
     from torchtext.vocab import Vectors
 
     # torchtext's cache is keyed by base name alone, and would serve a changed file's old vectors.
-    with tempfile.TemporaryDirectory() as cache:
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        redirect_stderr(io.StringIO()),
+    ):  # and it draws a bar
         table = Vectors(str(path.absolute()), cache=cache)
     return table.itos, table.vectors

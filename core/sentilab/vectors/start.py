@@ -14,7 +14,8 @@ from sentilab.text.vocabulary import UNKNOWN, Vocabulary
 from sentilab.vectors import tables
 from sentilab.vectors.tables import SPREAD, Table
 
-BY_NAME = ("auto", *tables.BUNDLED, "learned", "random", *tables.GLOVE)
+OFFLINE = ("auto", *tables.BUNDLED, "learned", "random")
+BY_NAME = (*OFFLINE, *tables.GLOVE)
 _ENOUGH_COVERAGE = 0.85
 _MOST_UNSEEN_WORDS = 60_000
 _MOST_OWN_WORDS = 100_000

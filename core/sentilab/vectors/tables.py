@@ -17,7 +17,7 @@ from sentilab.text import torchtext
 from sentilab.text.tokenizer import normalize
 
 SPREAD = 0.4  # the standard deviation of a table's values, as in GloVe
-BUNDLED = ("english",)
+BUNDLED = ("english", "chinese")
 GLOVE = {"glove": "glove.6B.100d"} | {
     f"glove.6B.{d}d": f"glove.6B.{d}d" for d in (50, 100, 200, 300)
 }

@@ -1,0 +1,5 @@
+"""The page."""
+
+from sentilab.ui.server import serve
+
+__all__ = ["serve"]

@@ -1,0 +1,142 @@
+"""The Explain tab: models by methods for one text."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import gradio as gr
+
+from sentilab.classifier import Answer
+from sentilab.explain import DEFAULT_METHOD, Explanation, Flip, most_faithful
+from sentilab.methods import SPECS
+from sentilab.registry import registry
+from sentilab.ui.page import Page, Updates, message, view
+from sentilab.ui.predict import EXAMPLES, first_models
+from sentilab.ui.workspace import Workspace
+from sentilab.views import render
+
+_GENERAL = [spec.name for spec in SPECS]  # the quickest first; the rest are models' own views
+_THE_ANSWER = "the answer", ""
+_REDRAW_SECONDS = 0.15
+
+
+@dataclass
+class Column:
+    """One model's cards, which fill in as they are worked out."""
+
+    name: str
+    answer: Answer
+    methods: list[str]
+    found: dict[str, Explanation] = field(default_factory=dict)
+    flip: Flip | None = None
+    searched: bool = False
+
+    @property
+    def best(self) -> Explanation | None:
+        is_whole = len(self.found) == len(self.methods) > 1
+        return most_faithful(list(self.found.values())) if is_whole else None
+
+
+class ExplainTab:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        every = list(registry().explainers)
+        ticked = [name for name in every if name == DEFAULT_METHOD or name not in _GENERAL]
+        with gr.Tab("Explain", id="explain") as self.tab:
+            with gr.Row(equal_height=True):
+                self.text = gr.Textbox(
+                    EXAMPLES[0], label="Text to explain", lines=2, max_lines=6, scale=3,
+                    min_width=300, placeholder="Edit the text, and the explanations follow.",
+                )  # fmt: skip
+                self.models = page.model_picker(first_models(page.bundled), scale=2, min_width=300)
+            with gr.Row(equal_height=True):
+                self.methods = gr.CheckboxGroup(every, value=ticked, label="Methods", scale=5)
+                self.label = gr.Dropdown(
+                    [_THE_ANSWER], value="", label="Class to explain", min_width=200
+                )
+            self.matrix = view(elem_id="matrix")
+        self.openers = [page.tabs, self.text, self.models]
+
+    def opened_with(self, text: str, models: list[str]) -> Updates:
+        """For another tab's handler, whose outputs must include `openers`."""
+        return {self.page.tabs: gr.Tabs(selected="explain"), self.text: text, self.models: models}
+
+    def connect(self) -> None:
+        on, asked = self.page.on, [self.text, self.models, self.methods, self.label]
+        # Without preprocessing, which refuses a choice that has only just gone from its list.
+        raw: dict[str, Any] = {"preprocess": False}
+        on(
+            [self.tab.select, self.models.change],
+            self._offer,
+            asked[1:],
+            [self.matrix, self.methods, self.label],
+            **raw,
+        )
+        on(
+            [self.tab.select, *(part.change for part in asked)],
+            self._explain,
+            asked,
+            [self.matrix],
+            **raw,
+        )
+        on([self.matrix.click], self._try, [], [self.matrix, self.text])
+
+    def _offer(self, place: Workspace, names: list[str], ticked: list[str], label: str) -> Updates:
+        models = place.models(names)
+        methods = [m for m in registry().explainers if any(m in model.methods for model in models)]
+        labels = list(dict.fromkeys(own for model in models for own in model.labels))
+        return {
+            self.methods: gr.update(choices=methods),
+            self.label: gr.update(
+                choices=[_THE_ANSWER, *zip(labels, labels, strict=True)],
+                value=label if label in labels else "",
+            ),
+        }
+
+    def _explain(
+        self, place: Workspace, text: str | None, names: list[str], ticked: list[str], label: str
+    ) -> Iterator[Updates]:
+        text, models = text or "", place.models(names)
+        place.check_texts([text])
+        columns = [
+            Column(
+                m.name,
+                m.answer([text])[0],
+                [x for x in m.methods if x in ticked] or [DEFAULT_METHOD],
+            )
+            for m in models
+        ]
+        if any(column.answer.label is None for column in columns):
+            yield {self.matrix: message("hint", "Type a few words to see what decides the answer.")}
+            return
+
+        def drawn() -> Updates:
+            explainers = registry().explainers
+            return {self.matrix: render("explanations", columns=columns, explainers=explainers)}
+
+        def steps() -> Iterator[None]:
+            """Pauses after each piece of work. The slow methods come last."""
+            for method in sorted(registry().explainers, key=_slowness):
+                for model, column in zip(models, columns, strict=True):
+                    if method in column.methods:
+                        own = label if label in model.labels else None
+                        column.found[method] = model.explain(text, method, label=own)
+                        yield
+            for model, column in zip(models, columns, strict=True):
+                column.flip, column.searched = model.flip(text), True
+                yield
+
+        drawn_at = time.monotonic()
+        for _ in steps():
+            if time.monotonic() - drawn_at > _REDRAW_SECONDS:
+                yield drawn()
+                drawn_at = time.monotonic()
+        yield drawn()
+
+    def _try(self, _: Workspace, event: gr.EventData) -> Updates:
+        return {self.text: event.text}
+
+
+def _slowness(method: str) -> int:
+    return _GENERAL.index(method) if method in _GENERAL else 0

@@ -1,0 +1,117 @@
+"""The Predict tab: one text side by side, or a whole file."""
+
+import json
+import time
+from typing import TYPE_CHECKING
+
+import gradio as gr
+from gradio.events import Dependency
+
+from sentilab.classifier import ENOUGH_KNOWN, knowing
+from sentilab.data import match_labels
+from sentilab.errors import SentilabError
+from sentilab.model import Model
+from sentilab.ui import caps
+from sentilab.ui.bulk import BulkScoring
+from sentilab.ui.page import Page, Updates, message, view
+from sentilab.ui.workspace import Workspace, Workspaces
+from sentilab.views import render
+
+if TYPE_CHECKING:
+    from sentilab.ui.explain import ExplainTab
+
+EXAMPLES = (
+    "The cast is great, but the film is a bore.",
+    "Not bad at all.",
+    "The battery died after two days.",
+    "It arrived on Tuesday.",
+    "我喜歡這家餐館飯菜",
+)
+_HIGHLIGHTED_CHARACTERS = 6000  # a longer text's highlights would hold up its answer
+
+
+def first_models(names: list[str]) -> list[str]:
+    return [name for name in names if name.endswith("-en")] or names[:2]
+
+
+def warm_up(workspaces: Workspaces) -> None:
+    """Load what the first visit needs, while the browser is still on its way."""
+    place = workspaces.of(None)
+    for name in first_models(place.names()):
+        place.model(name).explain(EXAMPLES[0])
+
+
+class PredictTab:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        with gr.Tab("Predict", id="predict"):
+            with gr.Row(equal_height=True):
+                self.text = gr.Textbox(
+                    EXAMPLES[0], label="Text", lines=2, max_lines=8, scale=3, min_width=300,
+                    placeholder="Type or paste a review. The answer follows as you type.",
+                )  # fmt: skip
+                self.models = page.model_picker(first_models(page.bundled), scale=2, min_width=300)
+            self.answers = view(elem_id="answers")
+            self.examples = view(render("examples", examples=EXAMPLES))
+            self.bulk = BulkScoring(page, self.models)
+
+    def connect(self, opened: Dependency, explain: "ExplainTab") -> None:
+        on, asked = self.page.on, [self.text, self.models]
+        on([opened.then], self._answer, asked, [self.answers])
+        on([self.text.change, self.models.change], self._answer, asked, [self.answers])
+        on([self.examples.click], self._try_example, [self.models], [self.answers, *asked])
+
+        def act(_: Workspace, text: str, models: list[str], event: gr.EventData) -> Updates:
+            if event.action == "use":
+                return {self.models: json.loads(event.models)}
+            return explain.opened_with(text, models)
+
+        on([self.answers.click], act, asked, [self.answers, self.models, *explain.openers])
+
+    def _answer(self, place: Workspace, text: str | None, names: list[str]) -> Updates:
+        text = text or ""
+        place.check_texts([text])
+        models, predictions = place.models(names), []
+        for model in models:
+            started = time.perf_counter()
+            answer = model.answer([text])[0]
+            seconds = time.perf_counter() - started
+            if answer.label is None:
+                return {self.answers: message("hint", "Type a few words to get an answer.")}
+            why = model.explain(text) if len(text) <= _HIGHLIGHTED_CHARACTERS else None
+            predictions.append((model.name, answer, seconds, why))
+        answers = [answer for _, answer, _, _ in predictions]
+        read = [
+            (m, str(a.label))
+            for m, a in zip(models, answers, strict=True)
+            if a.known >= ENOUGH_KNOWN
+        ]
+        offered = [] if read else _knowing(place, text)
+        return {
+            self.answers: render(
+                "predictions", predictions=predictions, offered=offered, disagree=_disagree(read)
+            )
+        }
+
+    def _try_example(self, place: Workspace, names: list[str], event: gr.EventData) -> Updates:
+        if names and knowing(place.models(names), [event.text]):
+            return {self.text: event.text}
+        return {self.text: event.text, self.models: _knowing(place, event.text)}
+
+
+def _knowing(place: Workspace, text: str) -> list[str]:
+    place.check_texts([text])
+    models = map(place.model, place.names()[: caps.LOADED_MODELS])
+    return [model.name for model in knowing(models, [text])][: caps.MODELS_AT_ONCE]
+
+
+def _disagree(answers: list[tuple[Model, str]]) -> bool:
+    """By meaning, since one model's "1" may be another's "positive"."""
+    for first, label in answers:
+        for second, other in answers:
+            try:
+                if match_labels(first.labels, second.labels).mapping[label] != other:
+                    return True
+            except SentilabError:
+                continue  # they answer different questions
+    return False

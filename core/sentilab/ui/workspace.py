@@ -1,0 +1,142 @@
+"""Whose files and models a request may reach: the owner's, or one visitor's."""
+
+import hashlib
+import ipaddress
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+from urllib.parse import urlsplit
+
+import gradio as gr
+
+import sentilab
+from sentilab.errors import SentilabError
+from sentilab.model import Model
+from sentilab.runs import Runs
+from sentilab.store import Store
+from sentilab.ui import caps
+
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Workspace:
+    store: Store
+    is_visitor: bool
+    scratch: Path  # the server's, for files on their way to a download
+    is_known: bool = True  # false for a visitor whose browser has sent no key
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(self.store)
+
+    def names(self) -> list[str]:
+        return [entry.name for entry in self.store.entries() if entry.manifest]
+
+    def folder(self, name: str) -> Path:
+        """Only names are looked up, so that a request can never name a path."""
+        if (folder := self.store.folders().get(name)) is None:
+            raise SentilabError(
+                f"There is no model {name!r}. Choose from {', '.join(self.names())}."
+            )
+        return folder
+
+    def model(self, name: str) -> Model:
+        folder = self.folder(name)
+        with _loading:
+            return _load(folder, folder.stat().st_mtime_ns)
+
+    def models(self, names: Sequence[str] | None) -> list[Model]:
+        if not names:
+            raise SentilabError("Choose at least one model.")
+        if self.is_visitor:
+            caps.check_models(len(names))
+        return [self.model(name) for name in dict.fromkeys(names)]
+
+    def check_texts(self, texts: Sequence[str]) -> None:
+        if self.is_visitor:
+            caps.check_texts(texts)
+
+    def check_room(self, models: int = 1) -> None:
+        """Before anything is added to the home."""
+        if not self.is_visitor:
+            return
+        if not self.is_known:
+            raise SentilabError("This page keeps your models by a key in your browser. Reload it.")
+        if sum(not entry.bundled for entry in self.store.entries()) + models > caps.MODELS_KEPT:
+            raise caps.refuse(f"{caps.MODELS_KEPT} models of your own, so delete one")
+        with suppress(FileNotFoundError):  # another visitor's save may move a file meanwhile
+            if sum(f.stat().st_size for f in self.store.home.parent.rglob("*")) > caps.DISK_BYTES:
+                raise SentilabError("This shared page is full. Try again in a few hours.")
+
+    def download(self, name: str) -> Path:
+        """Where to write a file that the page will offer."""
+        return Path(tempfile.mkdtemp(dir=self.scratch), name)
+
+
+class Workspaces:
+    """Hands out workspaces, and deletes those of visitors who have not come back."""
+
+    def __init__(self, public: bool) -> None:
+        self.public = public
+        self._owner = Store()
+        self._homes = self._owner.home / "visitors"
+        self._scratch = Path(tempfile.mkdtemp(prefix="sentilab-"))
+        self._closed = threading.Event()
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._keep_sweeping, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def of(self, request: gr.Request | None, key: object = None) -> Workspace:
+        """`key` is the secret that a visitor's browser keeps."""
+        if not self.public and request and _is_local(request):
+            return Workspace(self._owner, False, self._scratch)
+        is_known = isinstance(key, str) and len(key) >= 32
+        home = self._homes / hashlib.sha256(ascii(key if is_known else None).encode()).hexdigest()
+        if home.is_dir():
+            home.touch()
+        return Workspace(Store(home), True, self._scratch, is_known)
+
+    def sweep(self) -> None:
+        for folder in [*self._homes.glob("*"), *self._scratch.glob("*")]:
+            with suppress(OSError):
+                if time.time() - folder.stat().st_mtime > caps.KEPT_SECONDS:
+                    shutil.rmtree(folder)
+
+    def _keep_sweeping(self) -> None:
+        self.sweep()
+        while not self._closed.wait(caps.SWEEP_SECONDS):
+            self.sweep()
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    return host == "localhost"
+
+
+def _is_local(request: gr.Request) -> bool:
+    """A proxy, a tunnel or a web page that rebinds its name also reaches loopback from afar."""
+    headers = request.headers
+    host = urlsplit(f"//{headers.get('host', '')}").hostname or ""
+    return is_loopback(host) and not any(header in headers for header in _PROXY_HEADERS)
+
+
+@lru_cache(caps.LOADED_MODELS)
+def _load(folder: Path, _saved_at: int) -> Model:
+    model = sentilab.load(folder)
+    model.answer(["."])  # builds its look-up tables, which the time shown for an answer leaves out
+    return model
