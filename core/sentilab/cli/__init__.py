@@ -5,7 +5,18 @@ import sys
 
 import typer
 
-from sentilab.cli import compare, evaluate, explain, inspect, models, predict, serve, train
+from sentilab.cli import (
+    compare,
+    evaluate,
+    explain,
+    inspect,
+    models,
+    plugin,
+    predict,
+    publish,
+    serve,
+    train,
+)
 from sentilab.cli.common import errors
 from sentilab.errors import SentilabError
 
@@ -24,8 +35,11 @@ for command in (
     explain.explain,
     evaluate.evaluate,
     compare.compare,
+    publish.push,
+    publish.deploy,
 ):
     app.command()(command)
+app.add_typer(plugin.app, name="plugin")
 
 
 def main(arguments: list[str] | None = None) -> None:
