@@ -100,14 +100,14 @@ def _take_slice(loop: Loop, training: Training) -> Loop:
         closing(_ask(loop, stop := Path(folder, "stop"))) as answers,
     ):
         for answer in answers:
-            if training.stop.is_set():
-                stop.touch()  # to hang up instead would lose the slice's epochs
             if isinstance(answer, SentilabError):
                 raise answer
             if isinstance(answer, bytes):
                 loop = _thaw(answer, CPU)
             else:
                 training.report(answer)
+            if training.stop.is_set():
+                stop.touch()  # to hang up instead would lose the slice's epochs
     return loop
 
 
