@@ -33,13 +33,13 @@ def whole_words(text: str) -> list[tuple[int, int]]:
 
 
 def edits_of(text: str, start: int, end: int) -> list[Edit]:
-    """Deleting a word and, if it has a plain opposite, putting that in its place."""
+    """Putting a word's opposite in its place, if it has a plain one, and deleting it."""
     old = text[start:end]
     opposites = _opposites().get(normalize([old])[0], [])
     if article := _ARTICLE.match(text, start):
         opposites = [word for word in opposites if (word[0] in "aeiou") == (len(article[1]) == 2)]
     cased = str.upper if old.isupper() else str.capitalize if old[0].isupper() else str
-    return [Edit(start, end, old, new) for new in ["", *map(cased, opposites[:1])]]
+    return [Edit(start, end, old, new) for new in [*map(cased, opposites[:1]), ""]]
 
 
 def apply(text: str, edits: Iterable[Edit]) -> str:

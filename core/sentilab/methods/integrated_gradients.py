@@ -4,8 +4,8 @@ from sentilab.methods.probe import Probe
 from sentilab.specs import Attribution, ExplainerSpec, Subject
 
 _TOLERANCE = 0.05
-_STEPS = (16, 48, 144, 432, 1296)
-_MOST_TOKENS_READ = 2_000_000
+_STEPS = (16, 32, 64, 128, 256, 512, 1024)
+_MOST_TOKENS_READ = 1_000_000  # in one round
 
 
 def attribute(subject: Subject) -> Attribution:
@@ -22,7 +22,7 @@ def attribute(subject: Subject) -> Attribution:
         scores = parts[0].sum(dim=1)
         change = scores.sum() - delta  # output(text) - output(zeros)
         error = float(delta.abs() / change.abs().clamp(min=1e-4))
-        if error < _TOLERANCE or 3 * steps * probe.length > _MOST_TOKENS_READ:
+        if error < _TOLERANCE or 2 * steps * probe.length > _MOST_TOKENS_READ:
             break
     return Attribution(scores.numpy(), error)
 

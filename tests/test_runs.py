@@ -1,0 +1,100 @@
+"""Background runs can be stopped, can fail, and can be killed, and the next one still works."""
+
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+
+import sentilab
+from sentilab import SentilabError
+from sentilab.runs import Runs
+from sentilab.store import Store
+from trained import quick, sample
+
+ENDLESS = {"textcnn": {"epochs": 1000, "batch_size": 1}}
+
+
+@pytest.fixture
+def runs(home):
+    return Runs(Store(home))
+
+
+def start(runs, settings, **options):
+    return runs.start(settings, sample(), preset="debug", device="cpu", **options)
+
+
+def wait(runs, job, until=lambda run: not run.is_active):
+    deadline = time.monotonic() + 120
+    while not all(map(until, found := runs.of_job(job))):
+        assert time.monotonic() < deadline, found
+        time.sleep(0.01)
+    return found
+
+
+def saved(home):
+    return [entry.name for entry in Store(home).entries() if not entry.bundled]
+
+
+def test_a_job_trains_and_saves_each_model(runs, home):
+    job = start(runs, {"textcnn": {}, "sakcnn": {"epochs": 1}}, name="mine")
+    done = wait(runs, job)
+    assert [(run.state, len(run.epochs)) for run in done] == [("finished", 3), ("finished", 1)]
+    assert [run.saved_as for run in done] == ["mine-textcnn", "mine-sakcnn"]
+    assert sentilab.load("mine-textcnn").predict(["awful"]) == ["negative"]
+    assert Runs(Store(home)).of_job(job) == done
+
+
+def test_a_stop_in_the_first_epoch_ends_the_job_and_the_next_one_starts(runs, home):
+    job = start(runs, ENDLESS | {"sakcnn": {}})
+    wait(runs, job, lambda run: run.notes or run.model == "sakcnn")
+    runs.stop(job)
+    assert [(run.state, run.epochs) for run in wait(runs, job)] == [("stopped", [])] * 2
+    (run,) = wait(runs, start(runs, {"textcnn": {"epochs": 1}}))
+    assert (run.state, saved(home)) == ("finished", [run.saved_as])
+
+
+def test_a_diverged_run_saves_nothing_and_the_next_one_finishes(runs, home):
+    with pytest.raises(SentilabError, match="learning_rate cannot be"):
+        start(runs, {"sakcnn": {}, "textcnn": {"learning_rate": 1e30}})
+    assert runs.latest() == []
+    wild = {"learning_rate": 1, "vector_learning_rate": 10}
+    failed, sound = wait(runs, start(runs, {"textcnn": wild, "sakcnn": {"epochs": 1}}))
+    assert (failed.state, sound.state) == ("failed", "finished")
+    assert "Try a learning_rate" in failed.message
+    assert saved(home) == [sound.saved_as]
+
+
+DOOMED = """
+import json, os, sys, time, sentilab
+from sentilab.runs import Runs
+from sentilab.store import Store
+
+store, data = Store(), sentilab.read("sample")
+model = sentilab.train("textcnn", data, preset="debug", device="cpu", epochs=1, seed=5)
+model.save(store.new_folder("whole"))
+Runs(store).start(json.loads(sys.argv[1]), data, preset="debug", device="cpu")
+
+def hang(_):
+    print(model.predict_proba(["not bad"]).tolist(), flush=True)
+    time.sleep(600)
+
+os.fsync = hang  # in the middle of writing a checkpoint's files
+model.save(store.new_folder("half"))
+"""
+
+
+def test_a_kill_during_a_run_and_a_save(runs, home):
+    command = [sys.executable, "-c", DOOMED, json.dumps(ENDLESS)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            probabilities = json.loads(process.stdout.readline())
+            assert [run.is_active for run in runs.latest()] == [True]
+        finally:
+            process.kill()
+    assert [run.state for run in runs.latest()] == ["interrupted"]
+    assert saved(home) == ["whole"]
+    # Neither a checkpoint nor a seed means anything else in another process.
+    for model in sentilab.load("whole"), quick("textcnn", epochs=1, seed=5):
+        assert model.predict_proba(["not bad"]).tolist() == probabilities
