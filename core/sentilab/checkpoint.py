@@ -73,7 +73,7 @@ class Record(BaseModel):
 
 
 class Manifest(BaseModel):
-    format_version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
+    format_version: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     model: str
     config: dict[str, Any]
     labels: list[Annotated[str, Field(min_length=1)]] = Field(min_length=2, max_length=MAX_CLASSES)

@@ -1,6 +1,7 @@
 """Files from the Hub. A copy in the cache serves when the Hub cannot be reached."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from sentilab.errors import SentilabError
@@ -56,11 +57,12 @@ def snapshot(
                 file = Path(api.hf_hub_download(repo, name, revision=commit, cache_dir=cache))
             # Only now, so that a broken download leaves the revision at the last whole copy.
             ref = file.parents[2] / "refs" / revision
-            ref.parent.mkdir(parents=True, exist_ok=True)
-            ref.write_text(commit)
+            with suppress(OSError):  # a read-only cache still serves
+                ref.parent.mkdir(parents=True, exist_ok=True)
+                ref.write_text(commit)
             return file.parent
     except HubUnreachableError:
         cached = [hf.try_to_load_from_cache(repo, name, cache, revision) for name in names]
         if all(isinstance(file, str) for file in cached):
-            return Path(cached[0]).parent
+            return Path(str(cached[0])).parent
         raise

@@ -60,14 +60,14 @@ def commit(
     **creation: Any,
 ) -> str:
     """Return the repo's URL. Old files that match a pattern in `replacing` are deleted."""
-    from huggingface_hub import CommitOperationAdd, CommitOperationDelete
+    from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete
 
     with asking(repo, token) as api:
         url = api.create_repo(repo, repo_type=repo_type, private=private, exist_ok=True, **creation)
         # Creating a repo that exists leaves it as public as it was, so look at what is there now.
         old = _files_in(repo, repo_type, private, token) - files.keys()
         stale = [path for path in sorted(old) if any(fnmatchcase(path, p) for p in replacing)]
-        operations = [
+        operations: list[CommitOperation] = [
             *map(CommitOperationDelete, stale),
             *(CommitOperationAdd(path, content) for path, content in files.items()),
         ]
