@@ -165,10 +165,10 @@ def _collect(hook: pluggy.HookCaller, kind: type[Spec]) -> list[Spec]:
 def _merged(known: dict[str, Spec], specs: list[Spec]) -> dict[str, Spec]:
     merged = dict(known)
     for spec in specs:
-        if spec.name not in merged:
+        if (earlier := merged.get(spec.name)) is None:
             merged[spec.name] = spec
-        elif isinstance(spec, ExplainerSpec):
-            merged[spec.name] = merged[spec.name].joined(spec)
+        elif isinstance(earlier, ExplainerSpec):
+            merged[spec.name] = earlier.joined(spec)
         else:
             raise SentilabError(f"The name {spec.name!r} is already taken. Choose another.")
     return merged

@@ -24,7 +24,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 class EnsembleConfig(Config):
     members: tuple[str, ...] = Field(
-        ("nbsvm", "sakcnn", "textcnn"),
+        ("nbsvm", "sakcnn", "sakcnn"),
         min_length=2,
         max_length=16,
         description="The models to train, in order. A repeated one gets another seed.",

@@ -13,7 +13,7 @@ from sentilab_nbsvm.phrases import weighed_ngrams
 @hookimpl
 def register_models(register: Callable[[ModelSpec], None]) -> None:
     def build(config: NBSVMConfig, vectors: Tensor, classes: int) -> Network:
-        return NBSVM(config.longest, classes)
+        return NBSVM(config, classes)
 
     description = "Weighs each run of 1 to 3 words. Trains in seconds, and is strong on long texts."
     register(ModelSpec("nbsvm", description, NBSVMConfig, build, PRESETS, IGNORES))
@@ -36,7 +36,7 @@ def train_model(training: Training) -> Network:
 def load_model(saved: Saved) -> Network:
     assert isinstance(saved.config, NBSVMConfig)
     ngrams = saved.weights["hashes"].numel() if "hashes" in saved.weights else 0
-    network = NBSVM(saved.config.longest, saved.classes, ngrams)
+    network = NBSVM(saved.config, saved.classes, ngrams)
     network.load_state_dict(saved.weights)
     # The kernels check no bounds, and find their way through the table by its order.
     if (network.hashes.long().diff(prepend=torch.tensor([0])) < 0).any():

@@ -9,7 +9,7 @@ import numpy as np
 from sentilab.plugin import Stopped, Training, offsets_of
 from sentilab.plugin.kernels import kernel, spread
 from sentilab_nbsvm.network import NBSVM, NBSVMConfig
-from sentilab_nbsvm.ngrams import PIECE, Rows, directory_of, hashed, look_up
+from sentilab_nbsvm.ngrams import PIECE, Rows, directory_of, entries, hashed, look_up
 
 
 class Features:
@@ -19,9 +19,10 @@ class Features:
         config, parent = training.config, training.network
         assert isinstance(config, NBSVMConfig) and isinstance(parent, NBSVM)
         self._stop = training.stop
-        to_hashes = partial(hashed, longest=config.longest)
+        to_hashes = partial(hashed, parent)
         pieces = self._each(to_hashes, training.train.batch.pieces(PIECE))
-        common = _commonest(_joined(pieces).ngrams, config.max_weights // training.classes)
+        every = np.concatenate([piece.ngrams for piece in pieces])
+        common = _commonest(every, config.max_weights // training.classes)
         old = parent.hashes.numpy()
         self.hashes = np.sort(np.append(common, np.setdiff1d(old, common, assume_unique=True)))
         self.inherited = np.searchsorted(self.hashes, old)  # the columns of the parent's n-grams
@@ -48,8 +49,9 @@ class Features:
 
 
 def _joined(pieces: list[Rows]) -> Rows:
-    lengths = np.concatenate([np.diff(piece.offsets) for piece in pieces])
-    return Rows(np.concatenate([piece.ngrams for piece in pieces]), offsets_of(lengths))
+    ngrams, strengths, offsets = zip(*pieces, strict=True)
+    lengths = np.concatenate(list(map(np.diff, offsets)))
+    return Rows(np.concatenate(ngrams), np.concatenate(strengths), offsets_of(lengths))
 
 
 def _commonest(ngrams: np.ndarray, most: int) -> np.ndarray:
@@ -66,5 +68,5 @@ def _commonest(ngrams: np.ndarray, most: int) -> np.ndarray:
 def _count(rows: Rows, targets: np.ndarray, counts: np.ndarray) -> None:
     """counts[class, column] += the texts of that class that hold that n-gram."""
     for text, label in enumerate(targets):
-        for column in rows.ngrams[rows.offsets[text] : rows.offsets[text + 1]]:
-            counts[label, np.uintp(column)] += 1
+        for at in entries(rows, text):
+            counts[label, np.uintp(rows.ngrams[at])] += 1

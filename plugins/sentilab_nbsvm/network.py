@@ -13,10 +13,15 @@ from sentilab.plugin import UNKNOWN, Batch, Config, Network
 # An n-gram's hash mixes in one token id at a time, and keeps the top bits. Checkpoints hold these.
 MIXER, HASH_BITS = np.uint64(0x9E3779B97F4A7C15), 31
 UNUSED_BITS = np.uint64(64 - HASH_BITS)
+_ENDING = 1.75  # what an n-gram counts for in the ending, where reviews give their verdict
 
 
 class NBSVMConfig(Config):
     longest: int = Field(3, ge=1, le=6, description="Tokens in the longest n-gram.")
+    by_length: bool = Field(True, description="Divide features by the root of the text's length.")
+    ending: float = Field(
+        0.15, ge=0, le=0.5, description="The share of a text, at its end, that counts for more."
+    )
     cost: float = Field(
         0.5, ge=1e-3, le=100, description="The SVM's C. A higher one fits the rows more closely."
     )
@@ -24,7 +29,7 @@ class NBSVMConfig(Config):
         2, ge=0.01, le=100, description="Added to each n-gram's count for its naive-Bayes ratio."
     )
     naive_bayes: float = Field(
-        0.03,
+        0.07,
         ge=0,
         le=1,
         description="How much of naive Bayes the SVM's weights are pulled towards.",
@@ -47,7 +52,10 @@ IGNORES = (
     "vectors", "dimensions", "keep_pretrained_words",
 )  # fmt: skip
 
-PRESETS: dict[str, dict[str, Any]] = {"debug": {"longest": 2, "epochs": 3}}
+PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {"by_length": False, "ending": 0, "smoothing": 1, "class_balance": 0},
+    "debug": {"longest": 2, "epochs": 3},
+}
 
 
 class NBSVM(Network):
@@ -58,9 +66,9 @@ class NBSVM(Network):
     weights: Tensor  # [classes, ngrams]
     bias: Tensor  # [classes]
 
-    def __init__(self, longest: int, classes: int, ngrams: int = 0) -> None:
+    def __init__(self, config: NBSVMConfig, classes: int, ngrams: int = 0) -> None:
         super().__init__()
-        self.longest = longest
+        self.config = config
         self.register_buffer("hashes", torch.zeros(ngrams, dtype=torch.int32))
         self.register_buffer("weights", torch.zeros(classes, ngrams))
         self.register_buffer("bias", torch.zeros(classes))
@@ -71,10 +79,11 @@ class NBSVM(Network):
 
     def classify(self, vectors: Tensor, batch: Batch) -> Tensor:
         owners, pairs, products = batch.tensor(batch.owners), [], []
+        strengths = batch.tensor(self.strengths(batch))
         for places, columns in self.find(batch):
             pairs.append(owners[places[:, 0]] * len(self.hashes) + columns)
-            products.append(vectors[places, 0].prod(dim=1))
-        # An n-gram counts once in a text, as its most present occurrence.
+            products.append(vectors[places, 0].prod(dim=1) * strengths[places[:, 0]])
+        # An n-gram counts once in a text, as its strongest occurrence.
         distinct, which = torch.cat(pairs).unique(return_inverse=True)
         presence = vectors.new_full(distinct.shape, -torch.inf)
         presence = presence.scatter_reduce(0, which, torch.cat(products), "amax")
@@ -82,11 +91,19 @@ class NBSVM(Network):
         votes = (self.weights[:, columns] * presence).T  # [distinct, classes]
         return self.bias.expand(len(batch), -1).index_add(0, texts, votes)
 
+    def strengths(self, batch: Batch) -> np.ndarray:
+        """What an n-gram counts for, by the token that it starts at: [tokens]."""
+        lengths = batch.lengths
+        endings = (lengths * self.config.ending).astype(int)
+        scales = lengths ** (-0.5 * self.config.by_length)
+        by_part = np.outer(scales, [1, _ENDING]).astype(np.float32)  # [texts, body and ending]
+        return by_part.ravel().repeat(np.column_stack([lengths - endings, endings]).ravel())
+
     def find(self, batch: Batch) -> Iterator[tuple[Tensor, Tensor]]:
         """For each n, the known n-grams' tokens [found, n] and columns in the table [found]."""
         firsts, ends = np.arange(len(batch.tokens)), batch.text_offsets[batch.owners + 1]
         mixed = np.zeros(len(firsts), np.uint64)
-        for n in range(1, self.longest + 1):
+        for n in range(1, self.config.longest + 1):
             last = batch.tokens.take(firsts + n - 1, mode="clip")
             whole = (firsts + n <= ends[firsts]) & (last != UNKNOWN)
             firsts, mixed = firsts[whole], (mixed[whole] ^ last[whole].astype(np.uint64)) * MIXER

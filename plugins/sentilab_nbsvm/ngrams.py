@@ -18,6 +18,7 @@ class Rows(NamedTuple):
     """Each text's distinct n-grams, end to end: as hashes, or as columns of a table."""
 
     ngrams: np.ndarray  # int32
+    strengths: np.ndarray  # float32, one for each of `ngrams`
     offsets: np.ndarray  # [texts + 1] int64
 
 
@@ -26,24 +27,29 @@ def logits(network: NBSVM, batch: Batch) -> Tensor:
     to_columns = partial(look_up, hashes, directory_of(hashes))
 
     def score(piece: Batch) -> np.ndarray:
-        return sums(to_columns(hashed(piece, network.longest)), weights)
+        return sums(to_columns(hashed(network, piece)), weights)
 
     return torch.from_numpy(np.concatenate(spread(score, batch.pieces(PIECE)))) + network.bias
 
 
-def hashed(batch: Batch, longest: int) -> Rows:
-    return _hashed(batch.tokens.astype(np.int32, copy=False), batch.text_offsets, longest)
+def hashed(network: NBSVM, batch: Batch) -> Rows:
+    tokens = batch.tokens.astype(np.int32, copy=False)
+    return _hashed(tokens, network.strengths(batch), batch.text_offsets, network.config.longest)
 
 
 @kernel
-def _hashed(tokens: np.ndarray, text_offsets: np.ndarray, longest: int) -> Rows:
+def _hashed(
+    tokens: np.ndarray, by_token: np.ndarray, text_offsets: np.ndarray, longest: int
+) -> Rows:
     ngrams, offsets = np.empty(longest * len(tokens), np.int32), np.zeros_like(text_offsets)
+    strengths = np.empty(len(ngrams), np.float32)
     # A set by open addressing, of places in `ngrams`. Those of earlier texts count as empty.
     bits = int(np.log2(longest * np.diff(text_offsets).max() + 1)) + 3
     slots, count = np.full(1 << bits, -1, np.int32), 0
     for text in range(len(text_offsets) - 1):
         start, end = offsets[text], text_offsets[text + 1]
-        for first in range(text_offsets[text], end):
+        # Backwards, so that a repeated n-gram is first met where it is strongest.
+        for first in range(end - 1, text_offsets[text] - 1, -1):
             mixed = np.uint64(0)
             for token in tokens[first : min(first + longest, end)]:
                 if token == UNKNOWN:
@@ -55,9 +61,10 @@ def _hashed(tokens: np.ndarray, text_offsets: np.ndarray, longest: int) -> Rows:
                     slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
                 if slots[slot] < start:
                     slots[slot], ngrams[np.uintp(count)] = count, ngram
+                    strengths[np.uintp(count)] = by_token[first]
                     count += 1
         offsets[text + 1] = count
-    return Rows(ngrams[:count], offsets)
+    return Rows(ngrams[:count], strengths[:count], offsets)
 
 
 @kernel
@@ -76,17 +83,18 @@ def directory_of(hashes: np.ndarray) -> np.ndarray:
 def look_up(hashes: np.ndarray, directory: np.ndarray, rows: Rows) -> Rows:
     """Rows of hashes as rows of columns in `hashes`, without the n-grams that it lacks."""
     shift = HASH_BITS - int(np.log2(len(directory)))
-    columns, offsets, count = np.empty_like(rows.ngrams), np.zeros_like(rows.offsets), 0
+    columns, strengths = np.empty_like(rows.ngrams), np.empty_like(rows.strengths)
+    offsets, count = np.zeros_like(rows.offsets), np.uintp(0)
     for text in range(len(offsets) - 1):
-        for ngram in rows.ngrams[rows.offsets[text] : rows.offsets[text + 1]]:
-            top = np.uintp(ngram >> shift)
+        for at in entries(rows, text):
+            top = np.uintp(rows.ngrams[at] >> shift)
             for column in range(np.uintp(directory[top]), np.uintp(directory[top + np.uintp(1)])):
-                if hashes[column] == ngram:
-                    columns[np.uintp(count)] = column
-                    count += 1
+                if hashes[column] == rows.ngrams[at]:
+                    columns[count], strengths[count] = column, rows.strengths[at]
+                    count += np.uintp(1)
                     break
         offsets[text + 1] = count
-    return Rows(columns[:count], offsets)
+    return Rows(columns[:count], strengths[:count], offsets)
 
 
 @kernel
@@ -95,14 +103,19 @@ def sums(rows: Rows, weights: np.ndarray) -> np.ndarray:
     totals = np.empty((len(rows.offsets) - 1, len(weights)), np.float32)
     for label in range(len(weights)):
         for text in range(len(totals)):
-            columns = rows.ngrams[rows.offsets[text] : rows.offsets[text + 1]]
-            totals[text, label] = sum_at(weights[label], columns)
+            totals[text, label] = dot(rows, text, weights[label])
     return totals
 
 
 @kernel
-def sum_at(values: np.ndarray, columns: np.ndarray) -> float:
+def dot(rows: Rows, text: int, weights: np.ndarray) -> float:
     total = 0.0
-    for column in columns:
-        total += values[np.uintp(column)]
+    for at in entries(rows, text):
+        total += rows.strengths[at] * weights[np.uintp(rows.ngrams[at])]
     return total
+
+
+@kernel
+def entries(rows: Rows, text: int) -> range:
+    """Where a text's n-grams lie. Unsigned indices spare numba a test for negative ones."""
+    return range(np.uintp(rows.offsets[text]), np.uintp(rows.offsets[text + 1]))

@@ -10,10 +10,16 @@ def weighed_ngrams(subject: Subject) -> Attribution:
     network = subject.network
     assert isinstance(network, NBSVM)
     scores, phrases = torch.zeros(len(subject.batch.tokens)), {}
+    by_token = torch.from_numpy(network.strengths(subject.batch))
     for places, columns in network.find(subject.batch):
-        # An n-gram's weight is shared among its occurrences, and each share among its tokens.
-        _, which, occurrences = columns.unique(return_inverse=True, return_counts=True)
-        shares = subject.against_the_rest(network.weights[:, columns]) / occurrences[which]
+        # An n-gram's vote is shared among its strongest occurrences, then among their tokens.
+        _, which = columns.unique(return_inverse=True)
+        strengths = by_token[places[:, 0]]
+        highest = torch.zeros(len(which)).scatter_reduce(0, which, strengths, "amax")
+        kept = strengths == highest[which]
+        places, columns, which = places[kept], columns[kept], which[kept]
+        votes = subject.against_the_rest(network.weights[:, columns]) * highest[which]
+        shares = votes / which.bincount()[which]
         n = places.shape[1]
         scores.index_add_(0, places.flatten(), shares.repeat_interleave(n) / n)
         for first, share in zip(places[:, 0].tolist(), shares.tolist(), strict=True):

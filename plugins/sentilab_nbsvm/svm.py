@@ -3,15 +3,15 @@
 import numpy as np
 
 from sentilab.plugin.kernels import kernel
-from sentilab_nbsvm.ngrams import Rows, sum_at, sums
+from sentilab_nbsvm.ngrams import Rows, dot, entries, sums
 
 _BIAS = 0.01  # the squared size of the constant feature, beside an average text's 1
 
 
 class SVM:
-    """Its features are a text's n-grams times their `ratios`, and it is pulled to where it starts.
+    """Its features are n-grams' strengths times their `ratios`. It is pulled to where it starts.
 
-    `weights` include that factor, so a text's margin is the plain sum of its n-grams' weights.
+    `weights` include that factor, so scoring needs no ratios.
     """
 
     def __init__(
@@ -19,7 +19,9 @@ class SVM:
     ) -> None:
         self.rows, self.signs, self.costs = rows, signs, costs
         # An average text gets a length of 1, so that one cost suits sentences and whole reviews.
-        squares = sums(rows, np.square(ratios)[None])[:, 0]
+        squares = sums(rows._replace(strengths=np.square(rows.strengths)), np.square(ratios)[None])[
+            :, 0
+        ]
         average = float(squares.mean()) or 1
         self.scales, self.squared_lengths = ratios / average**0.5, squares / average + _BIAS
         self.squared_scales = np.square(self.scales)
@@ -47,8 +49,7 @@ def _descend(
 ) -> float:
     loss = 0.0
     for text in texts:
-        columns = rows.ngrams[rows.offsets[text] : rows.offsets[text + 1]]
-        shortfall = 1 - signs[text] * (sum_at(weights, columns) + weights[-1])
+        shortfall = 1 - signs[text] * (dot(rows, text, weights) + weights[-1])
         loss += max(shortfall, 0) ** 2
         softness = 0.5 / costs[text]
         change = (shortfall - softness * duals[text]) / (squared_lengths[text] + softness)
@@ -56,7 +57,8 @@ def _descend(
         if change:
             duals[text] += change
             step = np.float32(change * signs[text])
-            for column in columns:
-                weights[np.uintp(column)] += step * squared_scales[np.uintp(column)]
+            for at in entries(rows, text):
+                column = np.uintp(rows.ngrams[at])
+                weights[column] += step * rows.strengths[at] * squared_scales[column]
             weights[-1] += step * _BIAS
     return loss / len(texts)

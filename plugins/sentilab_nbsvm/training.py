@@ -72,7 +72,7 @@ def _network(config: NBSVMConfig, features: Features, svms: list[SVM]) -> NBSVM:
     # Rounded so that 16 bits hold the weights, which halves them in a checkpoint.
     weights = torch.stack([(torch.from_numpy(s.weights) * _LOGITS).half() for s in svms])
     weights = (weights if len(svms) > 1 else torch.cat([-weights, weights])).float()
-    network = NBSVM(config.longest, len(weights))
+    network = NBSVM(config, len(weights))
     network.hashes = torch.from_numpy(features.hashes)
     network.weights, network.bias = weights[:, :-1].contiguous(), weights[:, -1].clone()
     return network

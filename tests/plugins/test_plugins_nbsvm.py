@@ -13,7 +13,7 @@ from sentilab.authoring.toy import toy_task
 from sentilab.errors import SentilabError, Stopped
 from sentilab.plugin import Batch, find_model, offsets_of
 from sentilab_nbsvm import ngrams
-from sentilab_nbsvm.network import NBSVM
+from sentilab_nbsvm.network import NBSVM, NBSVMConfig
 from sentilab_nbsvm.svm import SVM
 
 TEXTS = st.lists(st.lists(st.integers(0, 5), min_size=1, max_size=12), min_size=1, max_size=6)
@@ -24,9 +24,16 @@ def packed(texts):
     return Batch(tokens, np.ones(len(tokens), bool), offsets_of(list(map(len, texts))))
 
 
-def ngrams_of(text, longest):
-    runs = (tuple(text[i : i + n]) for n in range(1, longest + 1) for i in range(len(text) - n + 1))
-    return {run for run in runs if 0 not in run}
+def features_of(text, config):
+    """Each n-gram's strength where it last occurs."""
+    scale = len(text) ** -0.5 if config.by_length else 1
+    ending = len(text) - int(len(text) * config.ending)
+    return {
+        tuple(text[i : i + n]): scale * (1.75 if i >= ending else 1)
+        for n in range(1, config.longest + 1)
+        for i in range(len(text) - n + 1)
+        if 0 not in text[i : i + n]
+    }
 
 
 def hash_of(ngram):
@@ -37,14 +44,17 @@ def hash_of(ngram):
     return mixed >> 33
 
 
-@given(TEXTS, TEXTS, st.integers(1, 4))
-def test_both_paths_add_up_the_weights_of_a_texts_distinct_ngrams(seen, texts, longest):
-    known = sorted({run for text in seen for run in ngrams_of(text, longest)}, key=hash_of)
-    network = NBSVM(longest, 3, len(known)).eval()
+@given(TEXTS, TEXTS, st.integers(1, 4), st.booleans(), st.sampled_from([0, 0.15, 0.5]))
+def test_both_paths_add_up_the_weights_of_a_texts_distinct_ngrams(
+    seen, texts, longest, by_length, ending
+):
+    config = NBSVMConfig(longest=longest, by_length=by_length, ending=ending)
+    known = sorted({run for text in seen for run in features_of(text, config)}, key=hash_of)
+    network = NBSVM(config, 3, len(known)).eval()
     network.hashes[:] = torch.tensor(list(map(hash_of, known)))
     seeded = torch.Generator().manual_seed(0)
     network.weights.normal_(generator=seeded), network.bias.normal_(generator=seeded)
-    holds = [[float(run in ngrams_of(text, longest)) for run in known] for text in texts]
+    holds = [[float(features_of(text, config).get(run, 0)) for run in known] for text in texts]
     expected = torch.tensor(holds) @ network.weights.T + network.bias
     torch.testing.assert_close(network(packed(texts)), expected)
     torch.testing.assert_close(ngrams.logits(network, packed(texts)), expected)
@@ -56,13 +66,15 @@ def test_the_solver_finds_scikit_learns_svm():
     random = np.random.default_rng(0)
     holds, ratios = random.random((80, 30)) < 0.3, random.normal(size=30).astype(np.float32)
     signs, costs = random.choice([-1.0, 1.0], 80), random.uniform(0.2, 1, 80)
-    rows = ngrams.Rows(holds.nonzero()[1].astype(np.int32), offsets_of(holds.sum(axis=1)))
+    strengths = (holds * random.uniform(1, 2, holds.shape)).astype(np.float32)
+    columns = holds.nonzero()[1].astype(np.int32)
+    rows = ngrams.Rows(columns, strengths[holds], offsets_of(holds.sum(axis=1)))
     svm = SVM(rows, signs, costs, ratios)
     for _ in range(100):
         svm.learn(random.permutation(80))
-    features = holds * svm.scales
+    features = strengths * svm.scales
     theirs = LinearSVC(tol=1e-9, intercept_scaling=0.1).fit(features, signs, sample_weight=costs)
-    margins = holds @ svm.weights[:-1] + svm.weights[-1]
+    margins = strengths @ svm.weights[:-1] + svm.weights[-1]
     np.testing.assert_allclose(margins, theirs.decision_function(features), atol=1e-3)
 
 
@@ -80,7 +92,7 @@ def test_it_learns_what_single_words_cannot_say_and_shows_the_phrase(negation):
 
 
 def test_its_own_account_is_what_integrated_gradients_finds(negation):
-    model, text = sentilab.train("nbsvm", negation), "not bad , was not bad , good"
+    model, text = sentilab.train("nbsvm", negation), "not bad , was not bad , good , was bad"
     own, integrated = (model.explain(text, m).tokens for m in ("phrases", "integrated-gradients"))
     assert [t.score for t in own] == pytest.approx([t.score for t in integrated], abs=1e-3)
 
