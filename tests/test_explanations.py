@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given
@@ -238,6 +239,15 @@ def test_a_caller_may_have_turned_gradients_off(mode):
     with mode():
         inside = model.explain(REVIEW), model.drivers([REVIEW] * 2)
     assert inside == (model.explain(REVIEW), model.drivers([REVIEW] * 2))
+
+
+@pytest.mark.parametrize("name", ["textcnn-en", "sakcnn-en"])
+def test_the_default_method_is_faithful_to_the_bundled_models(name, shared_data):
+    model = sentilab.load(name)
+    reviews = pd.read_parquet(shared_data / "imdb" / "test.parquet").text[::1600]
+    found = [model.explain(review).faithfulness for review in reviews]
+    top, by_chance = np.mean([(f.comprehensiveness, f.random_comprehensiveness) for f in found], 0)
+    assert top >= max(0.4, 5 * by_chance)
 
 
 PEAK_GROWTH = """

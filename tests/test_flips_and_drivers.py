@@ -10,7 +10,7 @@ from trained import both, by_hand, quick, sample, trained
 FILLERS = dict.fromkeys(["a", "an", "film", "it", "is", "ca", "can", "'", "s", "-", ".", ","], 0)
 VOTES = FILLERS | {
     "good": 2, "bad": -2, "awful": -3, "excellent": 3, "n't": -2, "zany": 2, "meh": -0.5,
-    "well": 1, "made": 1, "干净": 2, "脏": -2, "房间": 0,
+    "well": 1, "made": 1, "干净": 2, "脏": -2, "房间": 0, "很脏": -2, "很": 0,
 }  # fmt: skip
 
 
@@ -27,6 +27,7 @@ VOTES = FILLERS | {
         ("it zany film zany, meh", "it film, meh"),
         ("good", "bad"),
         ("房间干净", "房间脏"),
+        ("房间很脏", "房间很干净"),
     ],
 )
 def test_a_flip_deletes_whole_words_or_turns_them_around(text, flipped):

@@ -11,10 +11,11 @@ from sentilab.text.tokenizer import APOSTROPHE, LETTER, MARK, normalize, tokeniz
 from sentilab.text.vocabulary import is_word
 
 _ONE_WORD = regex.compile(rf"(?V1){LETTER}(?:{MARK}|(?:-|{APOSTROPHE})?{LETTER})*")
+_DEGREES = "很太挺最真"  # "very" and its like, which the segmenter may join to the next word
 _ARTICLE = regex.compile(r"(?i)(?<=\b(an?) )")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Edit:
     start: int
     end: int
@@ -32,18 +33,20 @@ def whole_words(text: str) -> list[tuple[int, int]]:
     return words
 
 
-def edits_of(text: str, start: int, end: int) -> list[Edit]:
-    """Putting a word's opposite in its place, if it has a plain one, and deleting it."""
+def edit_of(text: str, start: int, end: int) -> Edit:
+    """Putting a word's opposite in its place or, if it has no plain one, deleting it."""
+    if text[start] in _DEGREES and normalize([text[start + 1 : end]])[0] in _opposites():
+        start += 1
     old = text[start:end]
     opposites = _opposites().get(normalize([old])[0], [])
     if article := _ARTICLE.match(text, start):
         opposites = [word for word in opposites if (word[0] in "aeiou") == (len(article[1]) == 2)]
     cased = str.upper if old.isupper() else str.capitalize if old[0].isupper() else str
-    return [Edit(start, end, old, new) for new in [*map(cased, opposites[:1]), ""]]
+    return Edit(start, end, old, cased(opposites[0]) if opposites else "")
 
 
 def apply(text: str, edits: Iterable[Edit]) -> str:
-    for edit in sorted(edits, key=lambda edit: -edit.start):
+    for edit in sorted(edits, reverse=True):
         before, after = text[: edit.start], text[edit.end :]
         if not edit.new and not after[:1].isalnum():  # a deleted word takes one space with it
             if before.endswith(" "):

@@ -1,17 +1,19 @@
 """What would change a model's mind: a few deleted or replaced words that flip its answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from sentilab.classifier import ENOUGH_KNOWN, Classifier
-from sentilab.explain.edits import Edit, apply, edits_of, whole_words
+from sentilab.explain.edits import Edit, apply, edit_of, whole_words
 from sentilab.explain.explanation import DEFAULT_METHOD, attribute
 from sentilab.explain.passage import Passage
 
 MOST_EDITS = 12
-_WORDS_TRIED = 8  # at each step
+_WORDS_TRIED = 10  # at each step
+_BEAM_TOKENS = 200  # a short text can afford to follow several lines of edits
 
 
 @dataclass(frozen=True)
@@ -25,37 +27,43 @@ class Flip:
 
 
 def find_flip(model: Classifier, text: str) -> Flip | None:
-    """A greedy search from the most supporting words. None if it finds no small edit."""
+    """A beam search from the most supporting words. None if it finds no small edit."""
     passage = Passage(model, text)
+    if passage.answer.known < ENOUGH_KNOWN:
+        return None  # a guess has no mind to change
     column = model.labels.index(str(passage.answer.label))
-    choices = [edits_of(passage.text, *word) for word in _by_support(passage, column)]
-    if len(choices) == 1:
-        choices = [[edit for edit in choices[0] if edit.new]]  # a text needs a word
+    choices = [edit_of(passage.text, *word) for word in _by_support(passage, column)]
+    if len(choices) == 1 and not choices[0].new:
+        return None  # nothing would be left to read
 
-    def judge(candidates: Sequence[list[Edit]]) -> tuple[np.ndarray, np.ndarray]:
+    def judge(candidates: Sequence[frozenset[Edit]]) -> tuple[np.ndarray, np.ndarray]:
         """The old answer's probability, and whether it lost. An unreadable text cannot win."""
         answers = model.answer([apply(passage.text, edits) for edits in candidates])
-        readable = (answers.known > 0) & (answers.known >= min(passage.answer.known, ENOUGH_KNOWN))
+        readable = answers.known >= ENOUGH_KNOWN
         left = np.where(readable, answers.probabilities[:, column], np.inf)
         return left, readable & (answers.probabilities.argmax(axis=1) != column)
 
-    edits: list[Edit] = []
-    most = min(MOST_EDITS, (len(choices) + 1) // 2) if passage.answer.known and any(choices) else 0
-    for _ in range(most):
-        untouched = [word for word in choices[: _WORDS_TRIED + most] if set(word).isdisjoint(edits)]
-        candidates = [[*edits, edit] for word in untouched[:_WORDS_TRIED] for edit in word]
+    beam = [frozenset[Edit]()]
+    for _ in range(min(MOST_EDITS, (len(choices) + 1) // 2)):
+        candidates = list(dict.fromkeys(more for edits in beam for more in _grown(edits, choices)))
         left, flipped = judge(candidates)
-        edits = candidates[np.argmin(left - flipped)]
+        best = np.argsort(left - flipped, kind="stable")[: max(_BEAM_TOKENS // len(passage), 1)]
+        beam = [candidates[row] for row in best]
         if flipped.any():
             break
     else:
         return None
-    for edit in edits[:-1]:  # an early edit may have become needless
-        fewer = [other for other in edits if other != edit]
-        edits = fewer if judge([fewer])[1][0] else edits
+    edits = beam[0]
+    for edit in sorted(edits):  # an early edit may have become needless
+        if judge([edits - {edit}])[1][0]:
+            edits -= {edit}
     edited = apply(passage.text, edits)
     answer = model.answer([edited])[0]
-    return Flip(edited, sorted(edits, key=lambda e: e.start), str(answer.label), answer.probability)
+    return Flip(edited, sorted(edits), str(answer.label), answer.probability)
+
+
+def _grown(edits: frozenset[Edit], choices: list[Edit]) -> Iterator[frozenset[Edit]]:
+    return islice((edits | {edit} for edit in choices if edit not in edits), _WORDS_TRIED)
 
 
 def _by_support(passage: Passage, column: int) -> list[tuple[int, int]]:

@@ -30,7 +30,7 @@ def attribute(subject: Subject) -> Attribution:
     def closeness(_text: Tensor, _thinned: Tensor, kept: Tensor, **_: Any) -> float:
         return float(kept.sum()) / count
 
-    lime = Lime(probe.from_masks, _Ridge(), closeness, thin)  # type: ignore[arg-type]
+    lime = Lime(probe.from_masks, _Ridge(), closeness, thin)
     scores = lime.attribute(
         torch.ones(1, probe.length),
         feature_mask=groups,
