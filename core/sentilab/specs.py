@@ -177,6 +177,7 @@ class ExplainerSpec:
     description: str
     attribute: Callable[[Subject], Attribution]
     networks: type[Network] | tuple[type[Network], ...] = Network  # with their subclasses
+    _parts: tuple[ExplainerSpec, ...] = field(default=(), repr=False)  # if it is `joined`
 
     def __post_init__(self) -> None:
         if not all(isinstance(kind, type) and issubclass(kind, Network) for kind in self._kinds):
@@ -191,6 +192,11 @@ class ExplainerSpec:
     def applies(self, network: Network) -> bool:
         return isinstance(network, self.networks)
 
+    def describe(self, network: Network) -> str:
+        """The description that is meant for this network."""
+        parts = (part.describe(network) for part in self._parts if part.applies(network))
+        return next(parts, self.description)
+
     def joined(self, other: ExplainerSpec) -> ExplainerSpec:
         """One method that hands each network to whichever of the two is for it."""
         if any(issubclass(a, b) or issubclass(b, a) for a in self._kinds for b in other._kinds):
@@ -203,4 +209,6 @@ class ExplainerSpec:
             return (self if self.applies(subject.network) else other).attribute(subject)
 
         description = " ".join(dict.fromkeys([self.description, other.description]))
-        return ExplainerSpec(self.name, description, attribute, self._kinds + other._kinds)
+        return ExplainerSpec(
+            self.name, description, attribute, self._kinds + other._kinds, (self, other)
+        )

@@ -165,6 +165,7 @@ def test_methods_of_one_name_each_serve_their_own_networks(home):
     models = [sentilab.train(name, toy_task(2, 40), **QUICK) for name in ("one", "two", "nbsvm")]
     assert problems() == {}
     assert registry().explainers["mine"].description == "All 1.0. All -1.0."
+    assert registry().explainers["mine"].describe(models[1].network) == "All -1.0."
     assert models[0].explain("good", "mine").tokens[0].score > 0
     assert models[1].explain("good", "mine").tokens[0].score < 0
     assert "mine" not in models[2].methods
