@@ -9,7 +9,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pluggy
 
@@ -163,11 +163,11 @@ def _collect(hook: pluggy.HookCaller, kind: type[Spec]) -> list[Spec]:
 
 
 def _merged(known: dict[str, Spec], specs: list[Spec]) -> dict[str, Spec]:
-    merged = dict(known)
+    merged: dict[str, Any] = dict(known)
     for spec in specs:
         if (earlier := merged.get(spec.name)) is None:
             merged[spec.name] = spec
-        elif isinstance(earlier, ExplainerSpec):
+        elif isinstance(spec, ExplainerSpec):
             merged[spec.name] = earlier.joined(spec)
         else:
             raise SentilabError(f"The name {spec.name!r} is already taken. Choose another.")
