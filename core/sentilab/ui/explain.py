@@ -10,6 +10,7 @@ import gradio as gr
 from sentilab.classifier import Answer
 from sentilab.explain import DEFAULT_METHOD, Explanation, Flip, most_faithful
 from sentilab.methods import SPECS
+from sentilab.model import Model
 from sentilab.registry import registry
 from sentilab.ui.page import Page, Updates, message, view
 from sentilab.ui.predict import EXAMPLES, first_models
@@ -27,7 +28,7 @@ class Column:
 
     name: str
     answer: Answer
-    methods: list[str]
+    methods: dict[str, str]  # each with its description
     found: dict[str, Explanation] = field(default_factory=dict)
     flip: Flip | None = None
     searched: bool = False
@@ -99,21 +100,13 @@ class ExplainTab:
     ) -> Iterator[Updates]:
         text, models = text or "", place.models(names)
         place.check_texts([text])
-        columns = [
-            Column(
-                m.name,
-                m.answer([text])[0],
-                [x for x in m.methods if x in ticked] or [DEFAULT_METHOD],
-            )
-            for m in models
-        ]
+        columns = [Column(m.name, m.answer([text])[0], _described(m, ticked)) for m in models]
         if any(column.answer.label is None for column in columns):
             yield {self.matrix: message("hint", "Type a few words to see what decides the answer.")}
             return
 
         def drawn() -> Updates:
-            explainers = registry().explainers
-            return {self.matrix: render("explanations", columns=columns, explainers=explainers)}
+            return {self.matrix: render("explanations", columns=columns)}
 
         def steps() -> Iterator[None]:
             """Pauses after each piece of work. The slow methods come last."""
@@ -136,6 +129,11 @@ class ExplainTab:
 
     def _try(self, _: Workspace, event: gr.EventData) -> Updates:
         return {self.text: event.text}
+
+
+def _described(model: Model, ticked: list[str]) -> dict[str, str]:
+    methods = [method for method in model.methods if method in ticked] or [DEFAULT_METHOD]
+    return {method: registry().explainers[method].describe(model.network) for method in methods}
 
 
 def _slowness(method: str) -> int:

@@ -1,0 +1,260 @@
+"""The owner's page, from upload to explanation."""
+
+import csv
+import io
+import os
+import zipfile
+
+import pytest
+from gradio_client import Client
+from gradio_client.exceptions import AppError
+from playwright.sync_api import expect
+
+import sentilab
+from fake_hub import FakeHub
+from plugin_tools import installed_plugin
+from serving import serving
+
+MARKUP = "fun <!-- until --> the <b>end</b> & after ${1+1} {{value}} @children `x`"
+
+
+@pytest.fixture(scope="module")
+def hub(tmp_path_factory):
+    with FakeHub(tmp_path_factory.mktemp("hub")) as hub:
+        yield hub
+
+
+@pytest.fixture(scope="module")
+def served_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("page") / "home"
+
+
+@pytest.fixture(scope="module")
+def server(served_home, hub):
+    site = installed_plugin("mine", served_home.parent)
+    (served_home / "plugins").mkdir(parents=True)
+    (served_home / "plugins" / "broken.py").write_text("import no_such_module")
+    path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
+    with serving(served_home, env=hub.env | {"PYTHONPATH": path}) as url:
+        yield url
+
+
+@pytest.fixture
+def reviews(tmp_path):
+    data = sentilab.read("sample")
+    with (path := tmp_path / "reviews.csv").open("w", newline="", encoding="utf-8") as file:
+        rows = zip(range(len(data)), data.texts, data.labels, strict=True)
+        csv.writer(file, delimiter=";").writerows([("id", "Review", "Verdict"), *rows])
+    return path
+
+
+def test_it_opens_with_an_example_answered_and_follows_the_typing(visit):
+    page = visit()
+    expect(page("#answers .verdict")).to_contain_text(["negative", "negative"])
+    expect(page("#answers .card").last).to_be_in_viewport(ratio=1)
+    expect(
+        page(
+            "#answers mark",
+        ).filter(has_text="bore")
+    ).to_have_count(2)
+
+    page.field("Text").fill("A wonderful, moving film.")
+    expect(page("#answers .verdict")).to_contain_text(["positive", "positive"])
+    page.field("Text").fill("  ")
+    expect(page("#answers")).to_have_text("Type a few words to get an answer.")
+
+
+def test_markup_shows_as_typed(visit):
+    page = visit()
+    page.field("Text").fill(MARKUP)
+    expect(page("#answers .text")).to_have_text([MARKUP, MARKUP])
+    page.press("Explain in depth")
+    expect(page("#matrix [data-method=integrated-gradients] .text")).to_have_text([MARKUP, MARKUP])
+
+
+def test_it_offers_the_models_that_know_the_words(visit):
+    page = visit()
+    page.field("Text").fill("我喜歡這家餐館飯菜")
+    expect(page("#answers .verdict")).to_contain_text(["knows none", "knows none"])
+    page.press("Use sakcnn-zh and textcnn-zh")
+    expect(page("#answers .verdict")).to_contain_text(["positive", "positive"])
+    expect(page("#answers .text").first).to_have_text("我喜歡這家餐館飯菜")
+
+
+def test_explanations_fill_a_grid_and_the_flip_can_be_tried(visit):
+    page = visit()
+    page.tab("Explain")
+    page.box("occlusion").check()
+    expect(page("#matrix [data-method=occlusion] .reading")).to_have_count(2)
+    expect(page("#matrix .badge")).to_have_text(["most faithful"] * 2)
+    expect(page("#matrix [data-model=sakcnn-en] .row")).to_have_count(4)
+    expect(page("#matrix [data-model=textcnn-en] .phrases")).to_contain_text("bore")
+    page.button("Try it").first.click()
+    expect(page("#matrix .verdict").first).to_contain_text("positive")
+
+    page.box("sakcnn-en").uncheck()
+    expect(page.box("attention")).to_have_count(0)
+
+
+def test_upload_train_reload_predict_explain(visit, reviews):
+    page = visit()
+    page.tab("Train")
+    page.upload("train-files", reviews)
+    expect(page("#train-preview")).to_contain_text(
+        "The text is in 'Review' and the label in 'Verdict'"
+    )
+    page.train_only("textcnn", epochs=1000)
+    expect(page("#runs .run[data-state=running] svg")).to_have_count(2)
+
+    page.open()
+    page.tab("Train")
+    expect(page("#runs .run[data-state=running]")).to_contain_text("left")
+    page.tab("Predict")  # the other tabs answer meanwhile
+    page.field("Text").fill("Awful. A waste of money.")
+    expect(page("#answers .text").first).to_have_text("Awful. A waste of money.")
+    page.tab("Train")
+    page.press("Stop")
+    expect(page("#runs .run[data-state=stopped]")).to_contain_text("Saved as textcnn-reviews")
+
+    page.press("Predict with it")
+    expect(page("#answers h3")).to_have_text(["sakcnn-en", "textcnn-en", "textcnn-reviews"])
+    expect(page("#answers [data-model=textcnn-reviews] .verdict")).to_contain_text("negative")
+    page.press("Explain in depth")
+    expect(page("#matrix [data-model=textcnn-reviews] .reading")).to_have_count(2)
+
+
+def test_a_bad_setting_is_refused_and_the_next_run_works(visit):
+    page = visit()
+    page.tab("Train")
+    page.train_only("textcnn", learning_rate="1e30")
+    expect(page("#train-problem")).to_contain_text("learning_rate cannot be '1e30'")
+    expect(page.page.get_by_text("No GPU is in use")).to_be_visible()
+
+    page.setting("textcnn", "learning_rate").fill("0.003")
+    page.box("nbsvm").check()
+    page.field("Name").fill("pair")
+    page.press("Train")
+    expect(page("#runs .done")).to_contain_text("The best is pair-")
+    expect(page("#runs .standings svg")).to_have_count(3)
+    page.tab("Evaluate")
+    expect(page.box("pair-nbsvm")).to_be_visible()
+
+
+def test_an_installed_plugin_trains_and_explains_beside_a_broken_one(visit):
+    page = visit()
+    page.tab("Train")
+    page.train_only("mine", epochs=2)
+    expect(page("#runs")).to_contain_text("Saved as mine-sample")
+    page.tab("Explain")
+    page.box("mine-sample").check()
+    expect(page("#matrix [data-model=mine-sample] .reading")).to_have_count(1)
+    page.tab("Models")
+    expect(page("#plugins .problem")).to_contain_text("no_such_module")
+
+
+def test_a_real_export_from_upload_to_scored_download(visit, shared_data):
+    export = shared_data / "wild" / "amazon_alexa.tsv"
+    page = visit()
+    page.tab("Train")
+    page.upload("train-files", export)
+    expect(page("#train-preview")).to_contain_text("Skipped 79 rows with no text")
+    page.choose("Label column", "rating")
+    page.choose("Ratings", "negative, positive")
+    expect(page("#train-preview")).to_contain_text("Skipped 140 rows with a middle rating")
+    page.train_only("sakcnn", epochs=2)
+    page.press("Predict with it")
+
+    page.button("Score a whole file").click()
+    page.upload("bulk-file", export)
+    expect(page.field("Column to score")).to_have_value("verified_reviews")
+    page.press("Score with the chosen models")
+    scored = page.download("Download the scored file").read_text(encoding="utf-8-sig")
+    rows = list(csv.DictReader(io.StringIO(scored), delimiter="\t"))
+    assert len(rows) == 3150
+    assert rows[0]["verified_reviews"] == "Love my Echo!"
+    assert rows[0]["sakcnn-amazon_alexa label"] == "positive"
+    assert sum(row["sakcnn-amazon_alexa note"] == "empty" for row in rows) == 79
+
+
+def test_from_a_confusion_cell_to_a_text_to_its_explanation(visit):
+    page = visit()
+    page.tab("Evaluate")
+    page.press("Evaluate")
+    page("#figures [data-model=textcnn-en][data-label=positive][data-said=negative]").click()
+    expect(page("#cases h3")).to_have_text("positive, where textcnn-en said negative")
+    text = page("#cases .prose").first.inner_text()
+    assert sentilab.load("textcnn-en").predict([text]) == ["negative"]
+
+    page.choose("Slice by", "topic")
+    expect(page("#slices")).to_contain_text("food")
+    assert "The most confident mistakes" in page.download("HTML report").read_text("utf-8")
+    assert text.split('"')[0] in page.download("All mistakes").read_text("utf-8")
+    expect(page("#drivers .card")).to_have_count(2)
+
+    page("#cases [data-action=explain]").first.click()
+    expect(page("#matrix [data-method=integrated-gradients] .text")).to_have_text([text, text])
+
+
+def test_download_import_push_load_and_delete(visit, hub, served_home, tmp_path):
+    token, page = hub.sign_up("alice"), visit()
+    page.tab("Models")
+    page.press("textcnn-zh")
+    archive = page.download("Download textcnn-zh").rename(tmp_path / "copy.zip")
+    assert any(name.endswith("config.json") for name in zipfile.ZipFile(archive).namelist())
+    page.button("Add a model").click()
+    page.upload("archive", archive)
+    expect(page("#added")).to_contain_text("Added")
+
+    page.button("Push to the Hub").click()
+    page.field("Repo").fill("alice/hotels")
+    page.field("Hub token").fill(token)
+    hub.status, hub.failing = 403, "/commit"
+    page.press("Push")
+    expect(page("#pushed .problem")).to_be_visible()
+    assert token not in page("body").inner_text()
+    hub.status = None
+    page.press("Push")
+    expect(page("#pushed .done")).to_contain_text("alice/hotels")
+    assert hub.repos["model", "alice/hotels"].private
+    assert token not in served_home.with_suffix(".log").read_text()
+
+    page.field("Or a Hub id").fill("alice/hotels")
+    page.press("Load")
+    expect(page("#added")).to_contain_text("Added hotels")
+    page.tab("Predict")
+    page.box("hotels").check()
+    expect(page("#answers .card")).to_have_count(3)
+    page.tab("Models")
+    page.page.once("dialog", lambda dialog: dialog.accept())
+    page.press("Delete")
+    expect(page("#shelf [data-model=hotels]")).to_have_count(0)
+    page.tab("Predict")
+    expect(page("#answers .card")).to_have_count(2)
+
+
+def test_no_tab_is_wider_than_a_phone(visit):
+    page = visit(viewport={"width": 390, "height": 800}, color_scheme="dark")
+    for tab, ready in (
+        ("Explain", "#matrix .reading"),
+        ("Train", "#train-preview .card"),
+        ("Models", "#card .card"),
+    ):
+        page.tab(tab)
+        expect(page(ready).first).to_be_visible()
+        assert page.page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_the_api(server):
+    client = Client(server, verbose=False)
+    assert list(client.view_api(return_format="dict")["named_endpoints"]) == [
+        "/predict",
+        "/explain",
+    ]
+    texts = ["A wonderful film.", "A dreadful film."]
+    answers = client.predict(texts, "sakcnn-en", api_name="/predict")
+    expected = sentilab.load("sakcnn-en").predict_proba(texts)[:, 1]
+    assert [a["probabilities"]["positive"] for a in answers] == pytest.approx(expected, abs=1e-5)
+    why = client.predict(texts[1], "textcnn-en", api_name="/explain")
+    assert max(why["tokens"], key=lambda token: token["score"])["text"] == "dreadful"
+    with pytest.raises(AppError, match="There is no model 'nope'"):
+        client.predict(texts, "nope", api_name="/predict")

@@ -1,0 +1,180 @@
+"""The commands, for people and for programs."""
+
+import csv
+import io
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import sentilab
+from fake_hub import FakeHub
+
+COMMAND = [sys.executable, "-m", "sentilab"]
+
+
+@pytest.fixture
+def reviews(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data = sentilab.read("sample")
+    with (tmp_path / "reviews.csv").open("w", newline="", encoding="utf-8") as file:
+        rows = zip(data.texts, data.labels, data.columns["topic"], strict=True)
+        csv.writer(file).writerows([("text", "label", "topic"), *rows])
+    return "reviews.csv"
+
+
+def test_help_imports_neither_torch_nor_gradio():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported and not imported & {"torch", "gradio", "pandas"}
+    commands = "serve models inspect train predict explain evaluate compare push deploy plugin"
+    assert set(commands.split()) <= set(done.stdout.split())
+
+
+def test_inspect(run, reviews):
+    assert run("inspect", reviews, "--json").json["class_counts"] == {
+        "negative": 330,
+        "positive": 330,
+    }
+    assert (
+        "The text is in 'text' and the label in 'topic'"
+        in run("inspect", reviews, "--label", "topic").out
+    )
+
+
+def test_train_list_predict_and_delete(run, reviews):
+    settings = "--set", "epochs=2", "--set", "widths=2,3", "--set", "max-tokens=none"
+    trained = run(
+        "train", "textcnn", reviews, "--preset", "debug", *settings, "--name", "mine", "--json"
+    )
+    assert len(trained.json["epochs"]) == 2 and "Epoch 2 of 2" in trained.err
+    assert sentilab.load("mine").config.widths == (2, 3)
+    assert "mine" in [model["name"] for model in run("models", "--json").json["models"]]
+    assert "reviews.csv" in run("models", "mine").out
+
+    (answer,) = run("predict", "Awful, a waste.", "-m", "mine", "--json").json
+    assert answer["probability"] == pytest.approx(
+        sentilab.load("mine").predict_proba(["Awful, a waste."]).max()
+    )
+    assert run("models", "mine", "--delete").code == 0
+    assert run("predict", "Awful.", "-m", "mine").code == 1
+
+
+def test_training_pushes_at_its_end(run, reviews, tmp_path, monkeypatch):
+    with FakeHub(tmp_path) as hub:
+        hub.serve_this_process(monkeypatch)
+        refused = run("train", "textcnn", reviews, "--push", "alice/mine")
+        assert refused.code == 1 and "Epoch" not in refused.err
+        monkeypatch.setenv("HF_TOKEN", hub.sign_up("alice"))
+        assert (
+            run("train", "textcnn", reviews, "--preset", "debug", "--push", "alice/mine").code == 0
+        )
+        assert "model.safetensors" in hub.repos["model", "alice/mine"].files
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
+def test_ctrl_c_keeps_the_best_epoch(reviews):
+    arguments = ["train", "textcnn", reviews, "--set", "epochs=1000", "--json"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*COMMAND, *arguments], **pipes) as training:
+        assert any(line.startswith("Epoch 1") for line in training.stderr)
+        training.send_signal(signal.SIGINT)
+        printed, _ = training.communicate(timeout=60)
+    assert sentilab.load(json.loads(printed)["name"]).training.stopped_early
+
+
+def test_settings_are_listed_with_their_presets(run):
+    assert "GRU units in each direction" in run("models", "sakcnn").out
+    assert run("models", "textcnn", "--json").json["presets"]["paper"]["batch_size"] == 512
+
+
+def test_predict_picks_the_models_that_know_the_words(run):
+    for text, language in ("A wonderful film.", "en"), ("我喜歡這家餐館飯菜", "zh"):
+        answers = run("predict", text, "--json").json
+        assert {(a["model"][-2:], a["label"]) for a in answers} == {(language, "positive")}
+
+
+def test_text_stays_text_on_a_terminal(run):
+    for command in "predict", "explain":
+        printed = run(command, "[red]good[/red] :smile: \x1b[2J", "-m", "textcnn-en").out
+        assert "[red]good[/red] :smile:" in printed and "\x1b" not in printed
+
+
+def test_a_file_is_scored_beside_itself_and_never_replaced_unasked(run, reviews):
+    assert run("predict", "-f", reviews, "-m", "textcnn-en", "--json").json == {
+        "rows": 660,
+        "output": "reviews-scored.csv",
+    }
+    assert "already exists" in run("predict", "-f", reviews, "-m", "textcnn-en").err
+
+
+def test_standard_input_is_scored_to_standard_output(run):
+    printed = run(
+        "predict", "-m", "textcnn-en", stdin=b"A superb film, truly.\nA dreadful film.\n"
+    ).out
+    rows = list(csv.DictReader(io.StringIO(printed), delimiter="\t"))
+    assert [row["textcnn-en label"] for row in rows] == ["positive", "negative"]
+
+
+def test_explain(run):
+    arguments = "explain", "A dreadful film.", "-m", "sakcnn-en", "--method", "occlusion", "--flip"
+    (why,) = run(*arguments, "--json").json
+    assert max(why["tokens"], key=lambda token: token["score"])["text"] == "dreadful"
+    assert why["flip"]["label"] == "positive"
+    assert "For negative: dreadful" in run(*arguments).out
+
+
+def test_evaluate_with_its_files(run, reviews, tmp_path):
+    files = "--mistakes", "mistakes.csv", "--report", "report.html"
+    figures = run("evaluate", reviews, "--by", "topic", *files, "--json").json
+    accuracy = sentilab.evaluate(sentilab.load("sakcnn-en"), reviews).accuracy
+    assert figures["models"][0]["accuracy"] == accuracy
+    assert {group["group"] for group in figures["slices"]["topic"]} >= {"film", "food"}
+    assert len(sentilab.read("mistakes.csv", text="text", label="true label")) >= 660 * (
+        1 - accuracy
+    )
+    assert f"{accuracy:.1%}" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert f"{accuracy:.1%}" in run("evaluate", reviews, "-m", "sakcnn-en", "--drivers").out
+
+
+def test_the_report_shows_markup_as_text_and_fetches_nothing(tmp_path):
+    text = "A superb <script>alert(1)</script> film <!-- until --> the end"
+    data = sentilab.Dataset(
+        [text, "Superb."], ["negative", "positive"], name="<i>", columns={"<u>": ["ab"] * 2}
+    )
+    sentilab.write_report(
+        sentilab.evaluate([sentilab.load("textcnn-en")], data), tmp_path / "r.html"
+    )
+    report = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "A superb &lt;script&gt;alert(1)&lt;/script&gt; film &lt;!-- until --&gt;" in report
+    assert not any(sign in report for sign in ("<script", "<u>", "http", "src=", "<link"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["inspect", "missing.csv"], "no file or folder 'missing.csv'"),
+        (["inspect", "reviews.csv", "--text", "body"], "no column 'body'"),
+        (["train", "nope", "reviews.csv"], "No plugin provides the model 'nope'"),
+        (["train", "textcnn", "reviews.csv", "--set", "epochs"], "has no ="),
+        (["train", "textcnn", "reviews.csv", "--set", "epochs=many"], "epochs cannot be 'many'"),
+        (["train", "textcnn", "reviews.csv", "--set", "seed=1"], "no setting 'seed'"),
+        (["train", "textcnn", "reviews.csv", "--name", "../up"], "cannot name a model"),
+        (["train", "textcnn", "reviews.csv", "--name", "textcnn-en"], "already a model"),
+        (["train", "textcnn", "reviews.csv", "-o", "reviews.csv"], "already exists"),
+        (["train", "textcnn", "reviews.csv", "--device", "tpu"], "no device 'tpu'"),
+        (["predict", " "], "empty"),
+        (["predict", "-f", "reviews.csv"], "Choose a model"),
+        (["explain", "good", "-m", "textcnn-en", "--method", "attention"], "no method 'attention'"),
+        (["evaluate", "reviews.csv", "--label", "topic"], "does not know the labels"),
+        (["models", "textcnn-en", "--delete"], "cannot be deleted"),
+    ],
+)
+def test_a_mistake_gets_one_plain_message(run, reviews, arguments, cause):
+    done = run(*arguments)
+    assert done.code == 1 and not done.out
+    assert cause in done.err.splitlines()[-1]
