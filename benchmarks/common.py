@@ -61,6 +61,19 @@ def hotels(folder):
     return sentilab.Dataset(read.texts, labels, name="ChnSentiCorp-hotels").split(0.2, seed=0)
 
 
+def tfidf(texts=(), **options):
+    """The usual peer: logistic regression on 1- and 2-grams of words or Chinese characters."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+
+    from sentilab.text.tokenizer import choose_unit
+
+    analyzer = "char" if choose_unit(texts) == "characters" else "word"
+    features = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True, analyzer=analyzer)
+    return make_pipeline(features, LogisticRegression(C=10, max_iter=1000, **options))
+
+
 def shuffled(data, rows=None, seed=0):
     return data.select(np.random.default_rng(seed).permutation(len(data))[:rows])
 
