@@ -5,6 +5,10 @@ class SentilabError(Exception):
     """Something that the user can put right. The message names the cause and the remedy."""
 
 
+class UnknownLabelsError(SentilabError):
+    """Some of the data's labels need a mapping to the model's."""
+
+
 class Stopped(SentilabError):
     """Training was stopped before it had an epoch to keep."""
 

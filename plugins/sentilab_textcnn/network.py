@@ -20,6 +20,7 @@ class TextCNNConfig(Config):
 
 
 PRESETS: dict[str, dict[str, Any]] = {
+    "default": {"dimensions": 96, "vector_learning_rate": 0.15},
     "paper": {
         "vectors": "glove", "dimensions": 100, "filters": 100, "tokens": "basic_english",
         "min_count": 3, "keep_pretrained_words": False, "max_tokens": 512, "recipe": "adam",

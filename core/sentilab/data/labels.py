@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from sentilab.data.cells import cell_text, fold, quoted
-from sentilab.errors import SentilabError
+from sentilab.errors import SentilabError, UnknownLabelsError
 
 FASTTEXT_PREFIX = "__label__"
 
@@ -105,10 +105,10 @@ def match_labels(
         label: by_name[key] for label, key in keys.items() if key in by_name
     }
     if unknown := [label for label in found if label not in matched]:
-        raise SentilabError(
+        raise UnknownLabelsError(
             f"The model does not know the label{'s' * (len(unknown) > 1)} {quoted(unknown)}; "
-            f"it knows {quoted(known)}. Give a mapping, such as --map "
-            f"'{unknown[0]}={known[0]}', or remove those rows."
+            f"it knows {quoted(known)}. Give a mapping, such as "
+            f"'{unknown[0]}={known[0]}' (--map on the command line), or remove those rows."
         )
     renamed = [f"{x!r} as {matched[x]!r}" for x in found if _key(x) != _key(matched[x])]
     note = f"Read the labels {', '.join(renamed)}." if renamed else ""

@@ -19,14 +19,19 @@ class Config(BaseModel):
     )
     learning_rate: float = Field(3e-3, gt=0, le=1, description="The highest step size.")
     vector_learning_rate: float = Field(
-        0.1, ge=0, le=10, description="The word vectors' step size, in the one-cycle recipe."
+        0.1,
+        ge=0,
+        le=10,
+        description="The word vectors' step size in one-cycle. It grows for long texts.",
     )
     weight_decay: float = Field(0.01, ge=0, le=1, description="The pull of weights towards zero.")
     recipe: Literal["one-cycle", "adam"] = Field(
         "one-cycle",
         description="AdamW at a rate that rises and falls, or plain Adam at a constant one.",
     )
-    word_dropout: float = Field(0.2, ge=0, le=0.9, description="Share of words hidden in training.")
+    word_dropout: float = Field(
+        0.15, ge=0, le=0.9, description="Share of words hidden in training."
+    )
     class_balance: float = Field(
         0.5, ge=0, le=1, description="Weight of rare classes: 0 counts rows alike, 1 classes alike."
     )

@@ -34,7 +34,7 @@ def fit(training: Training) -> Network:
     """
     loop = driver.get()(Loop(training), training)
     if loop.best_weights is None:
-        raise Stopped("Training was stopped in its first epoch, so there is no model to keep.")
+        raise Stopped
     loop.network.cpu().load_state_dict(loop.best_weights)
     return loop.network
 
@@ -49,7 +49,8 @@ class Loop:
         self.network = training.network.to(training.device).train()
         self.random = np.random.default_rng(training.seed)
         self.steps_an_epoch = math.ceil(len(training.train.batch) / config.batch_size)
-        self.optimizer = Optimizer(self.network, config, self.epochs * self.steps_an_epoch)
+        steps, mean_tokens = self.epochs * self.steps_an_epoch, training.train.batch.lengths.mean()
+        self.optimizer = Optimizer(self.network, config, steps, float(mean_tokens))
 
         self.epochs_done = 0
         self.best_loss = math.inf

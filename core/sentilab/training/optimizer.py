@@ -9,6 +9,7 @@ from sentilab.nn.network import Network, WordVectors
 from sentilab.text.vocabulary import UNKNOWN
 
 _WARM_UP = 0.15  # the share of a one-cycle run in which the rate rises
+_SENTENCE = 20  # tokens
 _PRIOR = 1e-3  # Adagrad's starting sum, which keeps one sighting from settling a rare word
 
 
@@ -19,8 +20,10 @@ class Optimizer:
     Adam is called as a function because building `torch.optim.Adam` imports the whole compiler.
     """
 
-    def __init__(self, network: Network, config: Config, steps: int) -> None:
+    def __init__(self, network: Network, config: Config, steps: int, mean_tokens: float) -> None:
         self.config, self.steps, self.done = config, steps, 0
+        # A long text shares its gradient among many words, each of which needs a longer step.
+        self.vector_rate = config.vector_learning_rate * (mean_tokens / _SENTENCE) ** 0.5
         self.one_cycle = config.recipe == "one-cycle"
         self.parameters = [p for p in network.parameters() if p.requires_grad]
         tables = (m.weight for m in network.modules() if isinstance(m, WordVectors))
@@ -39,7 +42,7 @@ class Optimizer:
         pace = min(share / _WARM_UP, (1 - share) / (1 - _WARM_UP)) if self.one_cycle else 1
         self._adam(self.config.learning_rate * pace)
         for table, sums in self.row_sums.items():
-            _adagrad(table, sums, self.config.vector_learning_rate * pace)
+            _adagrad(table, sums, self.vector_rate * pace)
         for table in self.tables:
             table[UNKNOWN].zero_()
         for parameter in self.parameters:

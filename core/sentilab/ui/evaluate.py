@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import gradio as gr
 
 import sentilab
-from sentilab.errors import SentilabError
+from sentilab.errors import SentilabError, UnknownLabelsError
 from sentilab.evaluation import Case, Comparison
 from sentilab.ui import caps
 from sentilab.ui.data_picker import DataPicker
@@ -28,12 +28,12 @@ class EvaluateTab:
             with gr.Column(scale=1, min_width=320):
                 self.models = page.model_picker(first_models(page.bundled))
                 self.start = gr.Button("Evaluate", variant="primary")
-                self.data = DataPicker(page, tab, "sample", unfolded=False)
-                with gr.Accordion("Match labels by hand", open=False):
+                with gr.Accordion("Match labels by hand", open=False) as self.matching:
                     self.mapping = gr.Textbox(
                         label="One to a line: the data's label = the model's",
                         placeholder="5 = positive", lines=3,
                     )  # fmt: skip
+                self.data = DataPicker(page, tab, "sample", unfolded=False)
             with gr.Column(scale=2, min_width=320):
                 self.comparison = gr.State(None, time_to_live=caps.KEPT_SECONDS)
                 self.figures = view(message("hint", _NO_RESULT), elem_id="figures")
@@ -54,7 +54,8 @@ class EvaluateTab:
         shown = [self.figures, self.details, self.cases, self.by, self.slices, self.drivers]
         on(
             [self.start.click], self._evaluate, [self.models, self.mapping, *self.data.inputs],
-            [*shown, *self.downloads, self.comparison], trigger_mode="once", concurrency_limit=2,
+            [*shown, *self.downloads, self.comparison, self.matching],
+            trigger_mode="once", concurrency_limit=2,
         )  # fmt: skip
         on([self.by.input], self._slice, [self.comparison, self.by], [self.slices])
 
@@ -91,7 +92,11 @@ class EvaluateTab:
             place.models(names),
             DataPicker.dataset(place, files, source, text, label, stars),
         )
-        comparison = sentilab.evaluate(models, data, mapping=_pairs(mapping or ""))
+        try:
+            comparison = sentilab.evaluate(models, data, mapping=_pairs(mapping or ""))
+        except UnknownLabelsError:
+            yield {self.matching: gr.update(open=True)}
+            raise
         yield (
             self._list_mistakes(comparison)
             | self._slice(place, comparison, "length")
