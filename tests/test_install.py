@@ -40,7 +40,7 @@ def repository(folder):
 def test_an_installed_copy_serves_the_page(source, tmp_path):
     (empty := tmp_path / "empty").mkdir()
     venv.create(tmp_path / "venv")
-    python = next((tmp_path / "venv").glob("*/python*"))
+    python = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin") / "python"
     # The dependencies are borrowed by path, which leaves out this checkout's editable install.
     own = call(python, "-c", "import site; print(site.getsitepackages()[-1])").strip()
     pip = sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation"

@@ -9,7 +9,7 @@ from sentilab_sakcnn.network import PRESETS, SAKCNN, SAKCNNConfig
 
 @hookimpl
 def register_models(register: Callable[[ModelSpec], None]) -> None:
-    description = "Reads each sentence in order, then attends to what matters. The more accurate."
+    description = "Reads each sentence in order, then attends to what matters."
     register(ModelSpec("sakcnn", description, SAKCNNConfig, SAKCNN, PRESETS))
 
 

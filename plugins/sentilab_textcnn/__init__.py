@@ -9,7 +9,7 @@ from sentilab_textcnn.phrases import winning_phrases
 
 @hookimpl
 def register_models(register: Callable[[ModelSpec], None]) -> None:
-    description = "Looks for telling phrases of 3 to 5 words. The fastest to train."
+    description = "Looks for telling phrases of 3 to 5 words. Quick to train."
     register(ModelSpec("textcnn", description, TextCNNConfig, TextCNN, PRESETS))
 
 

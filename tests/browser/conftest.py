@@ -66,7 +66,7 @@ class Visit:
     def setting(self, model, name):
         return self(f"#settings [data-model={model}][name={name}]")
 
-    def train_only(self, model, **settings):
+    def train_only(self, model, fold=False, **settings):
         self.box(model).check()
         for other in {"sakcnn", "textcnn"} - {model}:
             self.box(other).uncheck()
@@ -75,6 +75,9 @@ class Visit:
         expect(self("#settings legend")).to_have_text([model])
         for name, value in settings.items():
             self.setting(model, name).fill(str(value))
+        if fold:
+            self.button("Settings").click()
+            expect(self("#settings")).to_be_hidden()
         self.press("Train")
 
     def download(self, name):

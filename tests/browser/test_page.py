@@ -103,12 +103,12 @@ def test_upload_train_reload_predict_explain(visit, reviews):
     expect(page("#train-preview")).to_contain_text(
         "The text is in 'Review' and the label in 'Verdict'"
     )
-    page.train_only("textcnn", epochs=1000)
+    page.train_only("textcnn", fold=True, epochs=1000)
     expect(page("#runs .run[data-state=running] svg")).to_have_count(2)
 
     page.open()
     page.tab("Train")
-    expect(page("#runs .run[data-state=running]")).to_contain_text("left")
+    expect(page("#runs .run[data-state=running]")).to_contain_text("of 1000, about")
     page.tab("Predict")  # the other tabs answer meanwhile
     page.field("Text").fill("Awful. A waste of money.")
     expect(page("#answers .text").first).to_have_text("Awful. A waste of money.")
@@ -149,6 +149,7 @@ def test_an_installed_plugin_trains_and_explains_beside_a_broken_one(visit):
     page.box("mine-sample").check()
     expect(page("#matrix [data-model=mine-sample] .reading")).to_have_count(1)
     page.tab("Models")
+    page.button("Plugins: 1 not in use").click()
     expect(page("#plugins .problem")).to_contain_text("no_such_module")
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import gradio as gr
 
 import sentilab
-from sentilab.data import peek, scored_name
+from sentilab.data import peek, read_table, scored_name
 from sentilab.errors import SentilabError
 from sentilab.ui import caps
 from sentilab.ui.page import Page, Updates, message, view
@@ -56,11 +56,11 @@ class BulkScoring:
             raise SentilabError("Upload a file first.")
         if not column:
             raise SentilabError("Choose the column to score.")
+        if place.is_visitor:
+            caps.check_texts(read_table(file).columns.get(column, []))
         scored, notes = place.download(scored_name(Path(file).name)), list[str]()
-        rows = sentilab.score_file(
-            place.models(names), file, scored, text=column, note=notes.append,
-            progress=caps.check_rows if place.is_visitor else None,
-        )  # fmt: skip
+        models = place.models(names)
+        rows = sentilab.score_file(models, file, scored, text=column, note=notes.append)
         return {
             self.status: message(
                 "done", f"Scored {rows:,} rows with {' and '.join(names)}.", *notes

@@ -7,7 +7,6 @@ import gradio as gr
 import sentilab
 from sentilab.errors import SentilabError, UnknownLabelsError
 from sentilab.evaluation import Case, Comparison
-from sentilab.ui import caps
 from sentilab.ui.data_picker import DataPicker
 from sentilab.ui.explain import ExplainTab
 from sentilab.ui.page import Page, Updates, message, view
@@ -35,7 +34,7 @@ class EvaluateTab:
                     )  # fmt: skip
                 self.data = DataPicker(page, tab, "sample", unfolded=False)
             with gr.Column(scale=2, min_width=320):
-                self.comparison = gr.State(None, time_to_live=caps.KEPT_SECONDS)
+                self.comparison = gr.State(None, time_to_live=3600)
                 self.figures = view(message("hint", _NO_RESULT), elem_id="figures")
                 with gr.Column(visible=False) as self.details:
                     self.cases = view(elem_id="cases")

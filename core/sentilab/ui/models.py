@@ -3,7 +3,7 @@
 import gradio as gr
 from markdown_it import MarkdownIt
 
-from sentilab import checkpoint, hub
+from sentilab import hub
 from sentilab.errors import SentilabError
 from sentilab.model import Model, load_archive, load_from_hub
 from sentilab.registry import registry
@@ -28,10 +28,12 @@ class ModelsTab:
                     self.archive = gr.File(label="A downloaded .zip", height=150, elem_id="archive")
                     self.source = gr.Textbox(
                         label="Or a Hub id", placeholder="user/name or user/name@revision",
+                        info="A private one needs your saved login, or the token under Push.",
                         max_lines=1, submit_btn="Load",
                     )  # fmt: skip
                     self.added = view(elem_id="added")
-                self.plugins = view(elem_id="plugins")
+                with gr.Accordion(_plugins_title(), open=False):
+                    self.plugins = view(elem_id="plugins")
             with gr.Column(min_width=320):
                 with gr.Row():
                     self.download = gr.DownloadButton("Download", variant="primary")
@@ -105,8 +107,7 @@ class ModelsTab:
         updates |= {self.chosen: entry.name, self.delete: gr.update(visible=not entry.bundled)}
         try:  # a broken model can still be deleted
             _, _, card = place.model(entry.name).card.partition("\n---\n")
-            archive = place.download(f"{entry.name}.zip")
-            checkpoint.pack(entry.folder, archive)
+            archive = place.archive(entry.name)
         except SentilabError as error:
             return updates | {
                 self.card: message("problem", str(error)),
@@ -159,6 +160,11 @@ class ModelsTab:
         token = signing.token_for(place, typed, signed_in)
         url = place.model(name).push((repo or "").strip(), private=not public, token=token)
         return {self.pushed: message("done", f"Pushed {name}.", link=url)}
+
+
+def _plugins_title() -> str:
+    broken = sum(bool(plugin.problem) for plugin in registry().plugins)
+    return f"Plugins: {broken} not in use" if broken else "Plugins"
 
 
 def _most_bytes(place: Workspace) -> int | None:

@@ -34,7 +34,7 @@ class TrainTab:
             with gr.Column(scale=3, min_width=320):
                 self.models = gr.CheckboxGroup(
                     list(dict.fromkeys([*usual, *specs])), value=usual, label="Architectures",
-                    info="Tick several to compare them on the same rows.",
+                    info=_described(usual),
                 )  # fmt: skip
                 with gr.Accordion("Settings", open=False) as self.folded:
                     self._settings()
@@ -72,6 +72,8 @@ class TrainTab:
         page = self.page
         shown = [self.progress, self.problem, self.start, self.stop, page.timer, page.catalogue]
 
+        page.on([self.models.change], self._describe, [self.models], [self.problem, self.models])
+
         def with_form(*inputs: Any) -> dict[str, Any]:
             script = settings.READ_FORM.replace("INPUTS", str(len(inputs) + 1))
             return {"inputs": [*inputs, self.changed], "js": script, "problems": self.problem}
@@ -81,14 +83,14 @@ class TrainTab:
             redraw,
             self._draw_form,
             outputs=[self.form, self.init],
-            **with_form(self.models, self.preset),
+            **with_form(self.models, self.preset, self.init),
         )
         choices = self.models, self.name, self.preset, self.seed, self.device, self.init
         asked = with_form(*choices, self.repo, self.token, *self.data.inputs)
         page.on(
             [self.start.click],
             self._start,
-            outputs=shown,
+            outputs=[*shown, self.folded],
             trigger_mode="once",
             concurrency_limit=1,
             **asked,
@@ -115,7 +117,12 @@ class TrainTab:
             [self.problem, page.tabs, predict.models],
         )
 
-    def _draw_form(self, place: Workspace, models: list[str], preset: str, form: str) -> Updates:
+    def _describe(self, _: Workspace, models: list[str]) -> Updates:
+        return {self.models: gr.update(info=_described(models))}
+
+    def _draw_form(
+        self, place: Workspace, models: list[str], preset: str, init: str, form: str
+    ) -> Updates:
         parents = [
             e.name for e in place.store.entries() if e.manifest and [e.manifest.model] == models
         ]
@@ -123,7 +130,8 @@ class TrainTab:
             self.problem: "",
             self.form: settings.draw(models, preset, settings.parse(form, models)),
             self.init: gr.update(
-                choices=[_AFRESH, *zip(parents, parents, strict=True)], value="",
+                choices=[_AFRESH, *zip(parents, parents, strict=True)],
+                value=init if init in parents else "",
                 info=None if len(models) == 1 else "Tick one architecture to see its models.",
             ),
         }  # fmt: skip
@@ -149,7 +157,7 @@ class TrainTab:
             init=place.model(init) if init else None, push=push,
             most_seconds=caps.TRAINING_SECONDS if place.is_visitor else None,
         )  # fmt: skip
-        return {self.problem: ""} | self._watch(place)
+        return {self.problem: "", self.folded: gr.update(open=False)} | self._watch(place)
 
     def _stop(self, place: Workspace) -> Updates:
         for run in place.runs.current():
@@ -168,6 +176,12 @@ class TrainTab:
             self.page.timer: gr.Timer(active=busy),
             self.page.catalogue: place.names(),
         }
+
+
+def _described(models: list[str]) -> str:
+    """In Markdown."""
+    lines = [f"**{name}**: {registry().model(name).description}" for name in models]
+    return "<br>".join(lines) or "Tick one, or several to compare them on the same rows."
 
 
 def _pusher(repo: str, token: str | None, several: bool) -> Callable[[Model], str]:

@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 import gradio as gr
 
 import sentilab
+from sentilab import checkpoint
 from sentilab.errors import SentilabError
 from sentilab.model import Model
 from sentilab.runs import Runs
@@ -80,6 +81,16 @@ class Workspace:
     def download(self, name: str) -> Path:
         """Where to write a file that the page will offer."""
         return Path(tempfile.mkdtemp(dir=self.scratch), name)
+
+    def archive(self, name: str) -> Path:
+        """A model as a zip file, which is made once for as long as downloads are kept."""
+        folder = self.folder(name)
+        digest = hashlib.sha256(ascii((folder, folder.stat().st_mtime_ns)).encode()).hexdigest()
+        with _loading:
+            if not (archive := self.scratch / digest / f"{name}.zip").exists():
+                archive.parent.mkdir(exist_ok=True)
+                checkpoint.pack(folder, archive)
+        return archive
 
 
 class Workspaces:
