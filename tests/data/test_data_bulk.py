@@ -8,6 +8,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 from sentilab.data import annotate, read_table, scored_name, write_rows
 from sentilab.errors import SentilabError
@@ -122,6 +123,20 @@ def test_excel_keeps_its_types_and_its_other_sheets(tmp_path):
     assert list(out["About"].values) == [("Read me",)]
     annotate(tmp_path / "in.xlsx", tmp_path / "out.csv", score)
     assert csv_rows(tmp_path / "out.csv")[1][2:5] == ["-1", "True", "2024-05-06 07:08:00"]
+
+
+def test_a_workbook_keeps_the_values_of_its_formulas(tmp_path):
+    values = ("a fine film", 42, True, "#DIV/0!")
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["text", "n", "flag", "ratio"])
+        for x, formula in enumerate(['="a fine"&" film"', "=6*7", "=1<2", "=1/0"]):
+            sheet.write_formula(1, x, formula, None, values[x])
+        book.add_worksheet("Sums").write_formula("A1", "=Sheet1!B2+1", None, 43)
+    annotate(tmp_path / "in.xlsx", tmp_path / "out.xlsx", score)
+    out = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    assert list(out["Sheet1"].values)[1] == (*values, "A FINE FILM", 0.25)
+    assert out["Sums"]["A1"].value == 43
 
 
 def test_formulas_show_as_text_and_numbers_stay_numbers(tmp_path):

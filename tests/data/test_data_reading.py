@@ -73,6 +73,8 @@ SAME_ROWS = {
     "title-no-header.csv": "Our export\n\n" + table(header=None),
     "trailing.csv": table([(*row, "") for row in ROWS]) + ",,\n\n",
     "joined.csv": table(ROWS[:3]) + table(ROWS[3:]),
+    "total.csv": table([*ROWS, ("Total:", 6)], header=None),
+    "full-stop.csv": table([*ROWS[:-1], ("NA", "Neg.")]),
     "packed.csv.gz": gzip.compress(table().encode()),
     "lines.jsonl": FRAME.to_json(orient="records", lines=True),
     "records.json": json.dumps(RECORDS, indent=2),
@@ -173,6 +175,69 @@ def test_utf8_that_starts_as_a_long_run_of_ascii(save):
 
 
 @pytest.mark.parametrize(
+    ("encoding", "early", "late", "late_encoding"),
+    [
+        ("cp1252", "Très déçu, le café était froid", "l’œuvre à 5 €", "cp1252"),
+        ("cp1252", "Très déçu, le café était froid", "un café", "utf-8"),
+        ("cp1252", "Schöne Größe für Kinder", "zu groß…", "cp1252"),
+        ("gbk", "房间很干净，服务也很好", "隔音太差了啊", "utf-8"),
+        ("gbk", "房间很干净，服务也很好", "没", "gbk"),
+        ("utf-8", "房间很干净，服务也很好", "très 好", "utf-8"),
+    ],
+)
+def test_text_past_the_stretch_that_told_the_encoding(
+    save, monkeypatch, encoding, early, late, late_encoding
+):
+    monkeypatch.setattr("sentilab.data.source._HEAD_BYTES", 2000)
+    head = table([(early, 1)] * 200).encode(encoding)
+    data = read_file(save(head + f"{late},0\n".encode(late_encoding)))
+    assert data.texts == [early] * 200 + [late]
+
+
+@pytest.mark.parametrize("early", ["plain", "très 好"])
+def test_a_late_byte_that_does_not_fit_is_an_error(save, monkeypatch, early):
+    monkeypatch.setattr("sentilab.data.source._HEAD_BYTES", 2000)
+    with pytest.raises(SentilabError, match=r"not all in one encoding.*un caf"):
+        read_file(save(table([(early, 1)] * 400).encode() + b"un caf\xe9,0\n"))
+
+
+def test_a_total_is_counted_and_a_short_last_text_is_kept(save):
+    rows = "Loved it\t1\nSo dull\t0\n" * 3
+    data = read_file(save(rows + "Total\t3\n"))
+    assert (data.classes, data.skipped) == (["0", "1"], {"a total": 1})
+    assert read_file(save(rows + "Average\t0\n")).texts[-1] == "Average"
+
+
+def test_a_few_labels_in_a_long_file_are_found(save):
+    rows = [(n, f"my review {n}", LABELS[n] if n < 2 else "") for n in range(40_000)]
+    data = read_file(save(table(rows, ("id", "comment", "sentiment"))))
+    assert (data.labels, data.skipped) == (LABELS[:2], {"no label": 39_998})
+
+
+def test_replies_and_time_stamps_are_not_proposed(save):
+    reply = "Thank you for writing to us. We will look into it and be in touch. "
+    rows = [(f"Mon Apr 06 22:19:0{n % 3} PDT", t, reply + t, n % 2) for n, t in enumerate(TEXTS)]
+    names = ("Sent", "Review Content", "Company Response", "Stars")
+    proposal = read_table(save(table(rows, names))).propose()
+    assert (proposal.text, proposal.label_candidates) == ("Review Content", ["Stars"])
+
+
+@pytest.mark.parametrize(
+    "form", ["{},0 von 5 Sternen", "{}.0 out of 5 stars", "{} étoiles", "{}점"]
+)
+def test_ratings_in_words_can_be_grouped(save, form):
+    rows = [(text, form.format(n)) for n, text in enumerate(TEXTS[:5], 1)]
+    labels = read_file(save(table(rows)), stars=3).labels
+    assert labels == ["negative", "negative", "neutral", "positive", "positive"]
+
+
+def test_a_survey_scale_is_ordered(save):
+    scale = ["Very dissatisfied", "Dissatisfied", "Neither satisfied nor dissatisfied"]
+    scale += ["Somewhat satisfied", "Extremely satisfied"]
+    assert read_file(save(table(zip(TEXTS, scale, strict=False)))).classes == scale
+
+
+@pytest.mark.parametrize(
     "lines",
     [
         ["Good, but slow", "Bad, and late", "Fine, I guess"],
@@ -257,6 +322,7 @@ UNREADABLE = {
     "Parquet file is damaged": FRAME.to_parquet()[:-20],
     "not a workbook": workbook(Data=ROWS)[:-20],
     "Line 2 is not valid JSON": '{"text": "a", "label": 1}\n{"text": oops}\n',
+    "a web page": "<html><table>\n<tr><td>good</td><td>1</td></tr>\n</table></html>",
     "nested too deeply": '{"a":' * 100_000,
     "Line 1 has several labels": "__label__a __label__b hello\n",
     "holds the text. The columns are 'id', 'n', 'label'": "id,n,label\n1,5,pos\n2,6,neg\n",

@@ -84,7 +84,7 @@ def scored_name(source_name: str) -> str:
 
 
 def _first_rows(sheet: Sheet, first: Chunk) -> Table:
-    return Table.from_sheet("", replace(sheet, chunks=iter([first])))
+    return Table.from_sheet("", replace(sheet, chunks=iter([first]), stated_rows=0))
 
 
 def _text_column(sheet: Sheet, first: Chunk, text: Column | None) -> int:

@@ -30,11 +30,12 @@ CLASS_WORDS = _words("class target category y 类别 類別")  # telling only as
 ASIDE_WORDS = _words(
     "id ids idx index title summary headline subject name author url date time count votes "
     "helpful helpfulness confidence predicted prediction reply owner seller developer "
-    "translated 标题 標題 时间 時間"
+    "company business merchant management translated 标题 標題 时间 時間"
 )
 _COLUMN_WORDS = TEXT_WORDS | LABEL_WORDS | RATING_WORDS | CLASS_WORDS
 NAME_WORDS = _COLUMN_WORDS | ASIDE_WORDS | _words("customer user product description notes raw")
 
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|итого|合[计計]|总计|합계)")
 _FIGURE = re.compile(r"[-+−$€£(]*\d[\d\s.,:/%+)TZeE-]*")
 
 
@@ -72,6 +73,12 @@ def is_figure(cell: str) -> bool:
 def is_value(cell: str) -> bool:
     """A figure or a word of sentiment: what rows hold, and headers seldom do."""
     return len(cell) <= 40 and (is_figure(cell) or sentiment(cell) is not None)
+
+
+def is_total(row: Iterable[str]) -> bool:
+    """A word such as Total, followed by nothing but figures."""
+    first, *rest = [fold(cell) for cell in row if cell.strip()] or [""]
+    return bool(_TOTAL.fullmatch(first.rstrip(" :"))) and all(map(is_figure, rest))
 
 
 def value_test(cells: Iterable[str]) -> Callable[[str], bool] | None:

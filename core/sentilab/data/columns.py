@@ -13,7 +13,8 @@ from sentilab.errors import SentilabError
 Column = str | int  # a name, or a position counted from 0
 
 # Links, addresses, ids, JSON and time stamps: long, varied, and no prose.
-_CODE = re.compile(r"https?://\S+|\S+@\S+|[!-~]*\d[!-~]*|[\[{].*[\]}]|.{,20}\d:\d\d:\d\d.{,15}")
+_TIME = re.compile(r".{,20}\d:\d\d:\d\d.{,15}")
+_CODE = re.compile(rf"https?://\S+|\S+@\S+|[!-~]*\d[!-~]*|[\[{{].*[\]}}]|{_TIME.pattern}")
 _YES_OR_NO = {"true", "false", "yes", "no"}
 
 
@@ -95,7 +96,7 @@ def _label_merit(name: str, cells: Sequence[str]) -> float:
     if not filled:
         return 0
     named = _name_merit(name)
-    if sum(map(len, filled)) > 40 * len(filled):
+    if sum(map(len, filled)) > 40 * len(filled) or all(map(_TIME.fullmatch, filled)):
         return 0
     classes = set(merge_spellings(filled))
     if looks_like_ids(len(classes), len(filled)):

@@ -9,7 +9,7 @@ from sentilab.data.cells import counted, quoted
 from sentilab.data.formats import FORMAT_OF_SUFFIX, READ_ONLY_SUFFIXES, open_sheet
 from sentilab.data.labels import sentiment
 from sentilab.data.sheet import distinct_names
-from sentilab.data.source import blaming, encoding_of, format_suffix
+from sentilab.data.source import blaming, check_gzip, decode, encoding_of, format_suffix
 from sentilab.data.table import Table
 from sentilab.errors import SentilabError
 
@@ -18,6 +18,7 @@ _TABLE_SUFFIXES = {*FORMAT_OF_SUFFIX, *READ_ONLY_SUFFIXES} - {".txt"}
 
 
 def read_one(path: Path) -> Table:
+    check_gzip(path)
     with open_sheet(path) as sheet:
         return Table.from_sheet(path.name, sheet)
 
@@ -83,7 +84,7 @@ def _whole_texts(paths: Sequence[Path], name: str) -> list[str]:
     texts = []
     for path, content in zip(paths, contents, strict=True):
         with blaming(path.name):
-            texts.append(content.decode(encoding).lstrip("\ufeff").rstrip("\r\n"))
+            texts.append(decode(content, encoding).lstrip("\ufeff").rstrip("\r\n"))
     return texts
 
 

@@ -13,22 +13,30 @@ from sentilab.errors import SentilabError, UnknownLabelsError
 FASTTEXT_PREFIX = "__label__"
 
 _WORDS = {
-    -2: "very negative, strongly negative, extremely negative, very bad, very dissatisfied",
+    -2: "very negative, strongly negative, extremely negative, very bad, very dissatisfied, "
+    "very unsatisfied, extremely dissatisfied",
     -1: "negative, neg, bad, false, no, dislike, disliked, dissatisfied, unhappy, rotten, bearish, "
+    "unsatisfied, somewhat dissatisfied, somewhat negative, "
     "not recommended, thumbs down, 👎, -, négatif, negatif, négative, negativo, negativa, negativ, "
     "schlecht, mauvais, malo, "
     "负面, 負面, 负向, 負向, 消极, 消極, 差评, 差評, 负, 負, 差, 부정, ネガティブ, негативный",
-    0: "neutral, neu, neut, neutre, neutro, neutra, 中性, 中立, 中评, 中評, 中, 중립, нейтральный",
+    0: "neutral, neu, neut, neither satisfied nor dissatisfied, "
+    "neutre, neutro, neutra, 中性, 中立, 中评, 中評, 中, 중립, нейтральный",
     1: "positive, pos, good, true, yes, like, liked, satisfied, happy, fresh, bullish, "
+    "somewhat satisfied, somewhat positive, "
     "recommended, thumbs up, 👍, +, positif, positivo, positiva, positiv, gut, bon, bueno, "
     "正面, 正向, 积极, 積極, 好评, 好評, 正, 好, 긍정, ポジティブ, позитивный",
-    2: "very positive, strongly positive, extremely positive, very good, very satisfied",
+    2: "very positive, strongly positive, extremely positive, very good, very satisfied, "
+    "extremely satisfied",
 }
 _SENTIMENT = {word: level for level, words in _WORDS.items() for word in words.split(", ")}
 
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "#div/0!", "#value!", "#ref!"})
+_MISSING = re.compile(r"|na|n/a|nan|null|#(n/a|name\?|[a-z/0]+!)")
 _NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d{,20}([eE][+-]\d\d?)?|,\d{1,2})?")
-_STARS = re.compile(r"(\d+(?:\.\d+)?) ?(?:(?:/|out of|of) ?(?:5|10))? ?(?:stars?|星|分|★)?")
+_STARS = re.compile(
+    r"(\d+(?:[.,]\d+)?) ?(?:(?:/|out of|of|von|sur|de|su) ?(?:5|10))? ?"
+    r"(?:stars?|stern(?:en?)?|étoiles?|estrellas?|stell[ae]|星|分|점|★)?"
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +57,7 @@ def merge_spellings(labels: Sequence[str]) -> list[str]:
 
 def is_missing(label: str) -> bool:
     """Whether this is how a spreadsheet, R or a database writes that there is no label."""
-    return label.strip().casefold() in _MISSING
+    return bool(_MISSING.fullmatch(label.strip().casefold()))
 
 
 def ordered(labels: Iterable[str]) -> list[str]:
@@ -77,7 +85,7 @@ def number(label: str) -> float | None:
     if _NUMBER.fullmatch(key):
         return float(key)
     if stars := _STARS.fullmatch(key):
-        return float(stars[1])
+        return float(stars[1].replace(",", "."))
     if key and not key.strip("★⭐☆\ufe0f "):
         return key.count("★") + key.count("⭐")
     return None
@@ -158,4 +166,5 @@ def _tidy(label: str) -> str:
 
 def _key(label: str) -> str:
     """What all the spellings of one label have in common."""
-    return _tidy(fold(unicodedata.normalize("NFKC", label)).removeprefix(FASTTEXT_PREFIX))
+    folded = fold(unicodedata.normalize("NFKC", label)).removeprefix(FASTTEXT_PREFIX)
+    return _tidy(folded.removesuffix(".") or folded)

@@ -35,6 +35,7 @@ class Sheet:
     separator: str = ""
     container: Any = None  # what lies around the rows: other sheets, a JSON document, a schema
     added: list[str] = field(default_factory=list)
+    stated_rows: int = 0  # where the format tells beforehand
 
     def full_header(self) -> list[Any]:
         return [*(self.header or self.names), *self.added]

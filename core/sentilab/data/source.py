@@ -3,9 +3,10 @@
 import gzip
 import io
 import os
+import re
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -18,7 +19,11 @@ from sentilab.errors import SentilabError
 
 Location = str | os.PathLike[str]
 
+_GZIP = b"\x1f\x8b"
 _HEAD_BYTES = 4 * limits.MEGABYTE
+_MOST_BLANK_CHARACTERS = 3_000_000  # more than a spreadsheet can leave below its table
+_SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252"}  # a file may hold more than its head does
+_USUAL_CHARACTER = re.compile("[\xa0-\xff\u2000-\U0001ffff]")
 
 
 @dataclass
@@ -43,7 +48,9 @@ class Source:
 
     def lines(self) -> Iterator[str]:
         """Lines with their ends. Unlike str.splitlines, only CR and LF end one."""
-        text, number = io.TextIOWrapper(self.stream, self.encoding, newline=""), 0
+        unicode = self.encoding.startswith("utf")
+        text = io.TextIOWrapper(self.stream, self.encoding if unicode else "latin-1", newline="")
+        number = blank = 0
         while line := text.readline(limits.MAX_ROW_CHARACTERS + 1):
             number += 1
             if len(line) > limits.MAX_ROW_CHARACTERS:
@@ -51,10 +58,13 @@ class Source:
                     f"Line {number:,} is over the limit of {limits.MAX_ROW_CHARACTERS:,} "
                     "characters. Put each text on a line of its own."
                 )
-            yield line
+            blank = blank + len(line) if line.isspace() else 0
+            if blank > _MOST_BLANK_CHARACTERS:
+                raise SentilabError(f"Too many blank lines lead up to line {number:,}.")
+            yield line if unicode else decode(line.encode("latin-1"), self.encoding)
 
     def text(self) -> str:
-        return self.whole().read().decode(self.encoding)
+        return decode(self.whole().read(), self.encoding)
 
     def whole(self) -> IO[bytes]:
         """All the bytes in memory, for formats that cannot be read from front to back."""
@@ -73,12 +83,24 @@ def open_source(location: Location | IO[bytes]) -> Iterator[Source]:
         name = path.name if path else "standard input"
         with blaming(name):
             head, stream = _peek(stack.enter_context(path.open("rb")) if path else location)
-            if head.startswith(b"\x1f\x8b"):
+            if head.startswith(_GZIP):
                 path = None
                 head, stream = _peek(stack.enter_context(gzip.open(stream)))
             if not head.strip():
                 raise SentilabError("The file is empty.")
         yield Source(name, head, stream, path if path and path.is_file() else None)
+
+
+def check_gzip(path: Path) -> None:
+    """Measure a gzip that is to be held in memory, which is far quicker than reading its rows."""
+    if not path.is_file():  # a pipe can be read only once
+        return
+    with blaming(path.name), path.open("rb") as file:
+        if file.peek().startswith(_GZIP):
+            unpacked, lines = gzip.GzipFile(fileobj=file), 0
+            while block := unpacked.read(limits.MEGABYTE):
+                lines += block.count(b"\n")
+                limits.check_unpacked(unpacked.tell(), lines)
 
 
 @contextmanager
@@ -89,11 +111,13 @@ def blaming(name: str) -> Iterator[None]:
     except UnicodeDecodeError as error:
         near = error.object[max(0, error.start - 40) : error.start + 10]
         raise SentilabError(
-            f"{name}: The text is not all in one encoding ({error.encoding}), near "
+            f"{name}: The text is not all in one encoding, near "
             f"{near.decode(error.encoding, errors='replace')!r}. Save it again as UTF-8."
         ) from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise SentilabError(f"{name}: The packed file is damaged or cut short.") from error
+    except MemoryError as error:
+        raise SentilabError(f"{name}: {limits.too_large()}") from error
     except RecursionError as error:
         raise SentilabError(f"{name}: Its values are nested too deeply.") from error
     except OSError as error:
@@ -103,13 +127,30 @@ def blaming(name: str) -> Iterator[None]:
 
 
 def encoding_of(data: bytes) -> str:
-    encoding = chardet.detect(data, max_bytes=_HEAD_BYTES, compat_names=False)["encoding"]
+    encoding = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME,
+        max_bytes=_HEAD_BYTES,
+        compat_names=False,
+    )["encoding"]
     if encoding is None:
         raise SentilabError(
             "This is not text, or it holds control characters. Give a CSV, text, Excel, JSON or "
             "Parquet file."
         )
-    return "utf-8" if encoding == "ascii" else encoding  # the rest may go beyond ASCII
+    return _SUPERSETS.get(encoding, encoding)
+
+
+def decode(data: bytes, encoding: str) -> str:
+    """Bytes as text. An old encoding would garble any UTF-8 that was added to its file."""
+    if not encoding.startswith("utf") and not data.isascii():
+        with suppress(UnicodeDecodeError):
+            text = data.decode()
+            # A few bytes can be UTF-8 by chance: the end of "groß…", or a short word in GBK.
+            one_byte_each = len(data.decode(encoding, errors="replace")) == len(data)
+            if len(data) - len(text) >= 8 or (one_byte_each and _USUAL_CHARACTER.search(text)):
+                return text
+    return data.decode(encoding)
 
 
 def format_suffix(name: str) -> str:

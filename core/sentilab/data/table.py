@@ -3,9 +3,11 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress, islice
 
 from sentilab import limits
 from sentilab.data.cells import cell_texts, counted
+from sentilab.data.clues import is_total
 from sentilab.data.columns import Column, Proposal, find_column, propose, undecided
 from sentilab.data.dataset import Dataset
 from sentilab.data.sheet import Sheet
@@ -13,6 +15,7 @@ from sentilab.data.stars import are_ratings
 from sentilab.errors import SentilabError
 
 _SAMPLE_ROWS = 2000
+_FILLED_ROWS = 20
 
 
 @dataclass(repr=False)
@@ -25,6 +28,7 @@ class Table:
     def from_sheet(cls, name: str, sheet: Sheet) -> "Table":
         columns: dict[str, list[str]] = {}
         rows = size = 0
+        limits.check_unpacked(cells=sheet.stated_rows * len(sheet.names))
         for chunk in sheet.chunks:
             limits.check_unpacked(cells=(rows + len(chunk.rows)) * len(sheet.names))
             for title, cells in zip(sheet.names, zip(*chunk.rows, strict=True), strict=True):
@@ -63,7 +67,10 @@ class Table:
 
     def propose(self, text: Column | None = None, label: Column | None = None) -> Proposal:
         """The likeliest text and label columns, given any that the user has chosen."""
-        rows = random.Random(0).sample(range(len(self)), min(len(self), _SAMPLE_ROWS))
+        length = len(self) - self._ends_in_total()
+        rows = set(random.Random(0).sample(range(length), min(length, _SAMPLE_ROWS)))
+        for cells in self.columns.values():  # chance would miss a column with few cells filled in
+            rows.update(islice(compress(range(length), cells), _FILLED_ROWS))
         sample = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
         chosen = (None if c is None else find_column(self.names, c) for c in (text, label))
         return propose(sample, *chosen)
@@ -73,13 +80,19 @@ class Table:
     ) -> Dataset:
         """The labelled texts. `stars` groups ratings into 2 or 3 classes."""
         text, label = self._choose(text, label, stars)
-        others = {name: cells for name, cells in self.columns.items() if name not in (text, label)}
-        data = Dataset(self.columns[text], self.columns[label], name=self.name, columns=others)
+        end = len(self) - self._ends_in_total()
+        columns = {name: cells[:end] for name, cells in self.columns.items()}
+        data = Dataset(columns.pop(text), columns.pop(label), name=self.name, columns=columns)
+        if end < len(self):
+            data.skipped["a total"] = 1
         if label in data.classes:  # files that were joined end to end repeat their header
             pairs = zip(data.texts, data.labels, strict=True)
             data.skip("a repeated header", [pair == (text, label) for pair in pairs])
         data.notes = [*self.notes, f"The text is in {text!r} and the label in {label!r}."]
         return data if stars is None else data.group_stars(stars)
+
+    def _ends_in_total(self) -> bool:
+        return len(self) > 1 and is_total(cells[-1] for cells in self.columns.values())
 
     def _choose(
         self, text: Column | None, label: Column | None, stars: int | None

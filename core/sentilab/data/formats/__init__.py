@@ -1,5 +1,6 @@
 """The one reader: any supported file as a stream of rows. Content decides the format."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -30,6 +31,8 @@ WRITERS = {
     "parquet": parquet.write,
 }
 
+_MARKUP = re.compile(r"\s*(<(!doctype|html|\?xml|table)\b|window\.\S+ = )", re.IGNORECASE)
+
 
 @contextmanager
 def open_sheet(location: Location | IO[bytes]) -> Iterator[Sheet]:
@@ -48,6 +51,8 @@ def _read(source: Source) -> Sheet:
     for binary in (parquet, excel):
         if binary.recognises(source):
             return binary.read(source)
+    if _MARKUP.match(source.opening):  # as many a site's "Excel" export is
+        raise SentilabError("This is a web page, XML or a script. Save its rows as CSV or .xlsx.")
     reader = next((kind for kind in (json_rows, fasttext) if kind.recognises(source)), delimited)
     sheet = reader.read(source)
     if not source.encoding.startswith("utf") and not source.head.isascii():

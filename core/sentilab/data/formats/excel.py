@@ -3,13 +3,13 @@
 import datetime
 import math
 import re
-import zipfile
 from decimal import Decimal
 from itertools import chain
 from typing import IO, Any
 
+from sentilab import limits
 from sentilab.data.cells import cell_text, cell_texts, quoted
-from sentilab.data.formats.workbook_size import check_size
+from sentilab.data.formats.unpacker import unpack, workbook_sheets
 from sentilab.data.header import (
     SAMPLE_ROWS,
     column_names,
@@ -77,24 +77,15 @@ def write(stream: IO[bytes], sheet: Sheet) -> None:
 
 def _load(source: Source) -> tuple[dict[str, list[Row]], set[str]]:
     """Every sheet's rows, and the names of the sheets that are hidden."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    file = source.whole()
     try:
-        if source.head.startswith(_ZIP):
-            check_size(file)
-        file.seek(0)
-        book = CalamineWorkbook.from_filelike(file)
-        sheets: dict[str, Any] = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
-            for name in book.sheet_names
-        }
-    except (CalamineError, zipfile.BadZipFile, RuntimeError, ValueError) as error:
+        [(sheets, hidden)] = unpack(
+            workbook_sheets, limits.MAX_UNPACKING_MEMORY, source.whole(), limits.MAX_CELLS
+        )
+    except ValueError as error:
         raise SentilabError(
             f"This is not a workbook that can be opened ({error}). Unpack it if it is an archive; "
-            "otherwise save it again, without a password."
+            "otherwise save it again, with no password and no stray cells far from the table."
         ) from error
-    hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
     return sheets or {"": []}, hidden
 
 

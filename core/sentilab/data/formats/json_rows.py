@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, tee
 from typing import IO, Any
 
+from sentilab import limits
 from sentilab.data.cells import cell_text, quoted
 from sentilab.data.clues import is_column_name
 from sentilab.data.labels import sentiment
@@ -28,7 +29,9 @@ def read(source: Source) -> Sheet:
     if _one_value_a_line(source):
         lines = enumerate(source.lines(), 1)
         return _sheet("jsonl", (_record(_parse(line, n)) for n, line in lines if line.strip()))
-    document = _parse(source.text())
+    text = source.text()
+    limits.check_unpacked(cells=sum(map(text.count, ",[{")))
+    document = _parse(text)
     found = _record_lists(document)
     if not found:
         return _sheet("json", _records_of(document))
@@ -128,6 +131,7 @@ def _sheet(kind: str, records: Iterable[Record]) -> Sheet:
     def chunks() -> Iterator[Chunk]:
         ahead, behind = tee(records)
         for rows in batched(map(row, ahead)):
+            limits.check_unpacked(cells=len(rows) * len(names))
             full: list[Row] = [[*row, *[None] * (len(names) - len(row))] for row in rows]
             yield Chunk(full, original=[next(behind) for _ in rows])
 
