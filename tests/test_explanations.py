@@ -115,6 +115,12 @@ def test_the_reading_claims_no_more_than_was_seen(text, verdict):
     assert by_hand(VOTES).explain(text).faithfulness.reading.startswith(verdict)
 
 
+@pytest.mark.parametrize("method", ["occlusion", "lime", "shapley"])
+def test_a_lone_word_gets_all_of_the_log_odds(method):
+    (token,) = by_hand(VOTES).explain("superb", method).tokens
+    assert token.score == pytest.approx(VOTES["superb"], rel=0.1)
+
+
 def test_the_most_faithful_method_is_marked():
     # Saliency sees the same gradient at every word of a linear model, and so ranks by position.
     model, text = by_hand(VOTES), "fine fine dull superb"

@@ -28,7 +28,7 @@ def attribute(subject: Subject) -> Attribution:
             yield (torch.rand(1, count, generator=random) < kept).long()
 
     def closeness(_text: Tensor, _thinned: Tensor, kept: Tensor, **_: Any) -> float:
-        return float(kept.sum()) / count
+        return max(float(kept.sum()), 0.5) / count  # a lone word has only the empty text to go by
 
     lime = Lime(probe.from_masks, _Ridge(), closeness, thin)
     scores = lime.attribute(
