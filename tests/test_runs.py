@@ -58,12 +58,27 @@ def test_a_stop_in_the_first_epoch_ends_the_job_and_the_next_one_starts(runs, ho
 def test_a_diverged_run_saves_nothing_and_the_next_one_finishes(runs, home):
     with pytest.raises(SentilabError, match="learning_rate cannot be"):
         start(runs, {"sakcnn": {}, "textcnn": {"learning_rate": 1e30}})
-    assert runs.latest() == []
+    assert runs.current() == []
     wild = {"learning_rate": 1, "vector_learning_rate": 10}
     failed, sound = wait(runs, start(runs, {"textcnn": wild, "sakcnn": {"epochs": 1}}))
     assert (failed.state, sound.state) == ("failed", "finished")
     assert "Try a learning_rate" in failed.message
     assert saved(home) == [sound.saved_as]
+
+
+def test_a_damaged_checkpoint_does_not_cost_the_next_model_of_its_name(runs, home):
+    (damaged := home / "models" / "textcnn-sample").mkdir(parents=True)
+    (damaged / "model.safetensors").write_bytes(b"half")
+    with pytest.raises(SentilabError, match="already a model called"):
+        start(runs, {"textcnn": {}}, name="textcnn-sample")
+    (run,) = wait(runs, start(runs, {"textcnn": {"epochs": 1}}))
+    assert (run.state, saved(home)) == ("finished", ["textcnn-sample-2"])
+
+
+def test_a_home_that_cannot_be_written_to_is_named(runs, home):
+    home.write_text("a file")
+    with pytest.raises(SentilabError, match="could not be kept on disk"):
+        start(runs, {"textcnn": {}})
 
 
 DOOMED = """
@@ -90,10 +105,10 @@ def test_a_kill_during_a_run_and_a_save(runs, home):
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             probabilities = json.loads(process.stdout.readline())
-            assert [run.is_active for run in runs.latest()] == [True]
+            assert [run.is_active for run in runs.current()] == [True]
         finally:
             process.kill()
-    assert [run.state for run in runs.latest()] == ["interrupted"]
+    assert [run.state for run in runs.current()] == ["interrupted"]
     assert saved(home) == ["whole"]
     # Neither a checkpoint nor a seed means anything else in another process.
     for model in sentilab.load("whole"), quick("textcnn", epochs=1, seed=5):

@@ -28,6 +28,8 @@ from sentilab.store import Store
 
 State = Literal["queued", "running", "finished", "stopped", "failed", "interrupted"]
 
+_NEVER_BEGUN = "It was stopped before it began."
+
 
 class Run(BaseModel):
     """One model's training, as kept in the home folder."""
@@ -115,7 +117,10 @@ class Runs:
                 self._store.new_folder(names[model])
         where = zero_gpu.describe(device)
         key, job = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}", _Job(data, push, most_seconds)
-        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise SentilabError(f"The run could not be kept on disk: {error.strerror}.") from None
         for number, (model, own) in enumerate(settings.items()):
             run = Run(id=f"{key}-{number:02}", job=key, model=model, data=data.name, device=where)
             lock = self._lock(run)
@@ -133,7 +138,7 @@ class Runs:
             if file.parent == self._folder and run.job == job:
                 shared.stop.set()
                 if run.state == "queued":
-                    run.state, run.message = "stopped", "It was stopped before it began."
+                    run.state, run.message = "stopped", _NEVER_BEGUN
 
     def of_job(self, job: str) -> list[Run]:
         return self._read(path for path in self._files() if _job_of(path) == job)
@@ -141,18 +146,14 @@ class Runs:
     def current(self) -> list[Run]:
         """The runs of the newest job."""
         files = self._files()
-        return self._read(path for path in files if _job_of(path) == _job_of(files[-1]))
-
-    def latest(self, count: int = 20) -> list[Run]:
-        """The newest first."""
-        return self._read(self._files()[::-1][:count])
+        return self.of_job(_job_of(files[-1])) if files else []
 
     def _work(
         self, run: Run, job: _Job, lock: BaseFileLock, name: str, keywords: dict[str, Any]
     ) -> None:
         try:
             if job.stop.is_set():
-                raise Stopped("It was stopped before it began.")
+                raise Stopped(_NEVER_BEGUN)
             run.state = "running"
             run.state = self._train(run, job, name, keywords)
         except Stopped as error:

@@ -58,14 +58,14 @@ class Store:
                 f"{name!r} cannot name a model. Use up to 80 letters and digits, "
                 "with . - _ between."
             )
-        if name.casefold() in map(str.casefold, self.folders()):
+        if name.casefold() in self._taken():
             raise SentilabError(f"There is already a model called {name}. Choose another name.")
         return self.home / "models" / name
 
     def free_name(self, wanted: str) -> str:
         """A name that no model has yet, as near to this one as can be."""
         stem = re.sub(r"[^\w.-]+", "-", wanted)[:80].strip(".-") or "model"
-        taken = set(map(str.casefold, self.folders()))
+        taken = self._taken()
         names = (stem if number == 1 else f"{stem[:72]}-{number}" for number in count(1))
         return next(name for name in names if name.casefold() not in taken)
 
@@ -79,5 +79,13 @@ class Store:
         folder = self.folders().get(name)
         if folder is None or folder.parent == paths.BUNDLED_CHECKPOINTS:
             raise SentilabError(f"{name!r} is not one of your models, so it cannot be deleted.")
-        with tempfile.TemporaryDirectory(prefix=".deleting-", dir=folder.parent) as bin_:
-            folder.rename(Path(bin_, name))
+        try:
+            with tempfile.TemporaryDirectory(prefix=".deleting-", dir=folder.parent) as bin_:
+                folder.rename(Path(bin_, name))
+        except OSError as error:
+            raise SentilabError(f"{name} could not be deleted: {error.strerror}.") from None
+
+    def _taken(self) -> set[str]:
+        """A stray file or a damaged checkpoint holds its name too: nothing can be saved there."""
+        others = (path.name for path in (self.home / "models").glob("*"))
+        return {name.casefold() for name in (*self.folders(), *others)}
