@@ -89,8 +89,15 @@ def test_a_stop_keeps_the_epochs_so_far():
     stop = threading.Event()
     model = quick("textcnn", epochs=50, stop=stop, progress=lambda e: e.epoch and stop.set())
     assert (len(model.training.epochs), model.training.stopped_early) == (1, True)
+    stop.clear()
     with pytest.raises(Stopped, match="first epoch"):
-        quick("textcnn", epochs=50, stop=stop)
+        quick("textcnn", epochs=50, stop=stop, progress=lambda _: stop.set())
+
+
+def test_a_stop_is_heeded_before_the_words_are_prepared():
+    (stop := threading.Event()).set()
+    with pytest.raises(Stopped, match="before it began"):
+        quick("textcnn", stop=stop, vectors="a file that preparing would miss")
 
 
 def test_a_wild_learning_rate_is_refused_or_fails_with_advice():

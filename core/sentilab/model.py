@@ -217,9 +217,17 @@ def _restore(saved: Checkpoint, name: str, device: str) -> Model:
         Saved(spec, config, len(vocabulary), len(manifest.labels), saved.weights)
     )
     return Model(
-        network.eval().requires_grad_(False), vocabulary, manifest.labels, manifest.calibration,
-        device, name, spec.name, config, manifest.training, saved.row_hashes,
-    )  # fmt: skip
+        network=network.eval().requires_grad_(False),
+        vocabulary=vocabulary,
+        labels=manifest.labels,
+        calibration=manifest.calibration,
+        device=device,
+        name=name,
+        architecture=spec.name,
+        config=config,
+        training=manifest.training,
+        row_hashes=saved.row_hashes,
+    )
 
 
 def by_name(models: Model | Sequence[Model]) -> dict[str, Model]:

@@ -13,7 +13,7 @@ import torch
 from sentilab.calibration import Calibration
 from sentilab.checkpoint import Record
 from sentilab.data import Dataset, match_labels
-from sentilab.errors import SentilabError
+from sentilab.errors import SentilabError, Stopped
 from sentilab.metrics import Confusion
 from sentilab.model import Model, load
 from sentilab.nn import devices
@@ -71,14 +71,24 @@ def train(
     gpus = [chosen] if chosen.type == "cuda" else []
     with _seeded, torch.random.fork_rng(gpus), devices.memory_guard(chosen):
         torch.manual_seed(seed)
+        _unless_stopped(stop)
         ready = prepare(spec, config, rows, held_out, seed, parent)
+        _unless_stopped(stop)
         unused = [f"{spec.name} has no use for {', '.join(ignored)}."] if ignored else []
         for note in unused + ready.notes:
             report(Progress(note))
         training = Training(
-            spec, ready.config, ready.network, len(rows.classes), ready.train, ready.validation,
-            seed, chosen, report, stop,
-        )  # fmt: skip
+            spec=spec,
+            config=ready.config,
+            network=ready.network,
+            classes=len(rows.classes),
+            train=ready.train,
+            validation=ready.validation,
+            seed=seed,
+            device=chosen,
+            report=report,
+            stop=stop,
+        )
         try:
             network = train_network(training).cpu()
         finally:
@@ -110,10 +120,22 @@ def train(
     )
     hashes = [data.text_hashes, held_out.text_hashes, *([parent.row_hashes] if parent else [])]
     return Model(
-        network, ready.vocabulary, rows.classes, Calibration.fit(logits, targets), device,
-        Store().free_name(f"{model}-{Path(data.name).stem}"), model, ready.config, record,
-        np.unique(np.concatenate(hashes)),
-    )  # fmt: skip
+        network=network,
+        vocabulary=ready.vocabulary,
+        labels=rows.classes,
+        calibration=Calibration.fit(logits, targets),
+        device=device,
+        name=Store().free_name(f"{model}-{Path(data.name).stem}"),
+        architecture=model,
+        config=ready.config,
+        training=record,
+        row_hashes=np.unique(np.concatenate(hashes)),
+    )
+
+
+def _unless_stopped(stop: threading.Event) -> None:
+    if stop.is_set():
+        raise Stopped("Training was stopped before it began, so no model was kept.")
 
 
 def _inherited(spec: ModelSpec, parent: Model | None) -> dict[str, Any]:

@@ -19,9 +19,8 @@ class SVM:
     ) -> None:
         self.rows, self.signs, self.costs = rows, signs, costs
         # An average text gets a length of 1, so that one cost suits sentences and whole reviews.
-        squares = sums(rows._replace(strengths=np.square(rows.strengths)), np.square(ratios)[None])[
-            :, 0
-        ]
+        squared_rows = rows._replace(strengths=np.square(rows.strengths))
+        squares = sums(squared_rows, np.square(ratios)[None])[:, 0]  # [texts]
         average = float(squares.mean()) or 1
         self.scales, self.squared_lengths = ratios / average**0.5, squares / average + _BIAS
         self.squared_scales = np.square(self.scales)

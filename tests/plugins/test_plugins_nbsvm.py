@@ -131,8 +131,9 @@ def test_a_stop_keeps_the_best_epoch_if_there_is_one(negation):
     model = sentilab.train("nbsvm", negation, stop=stop, progress=lambda e: e.epoch and stop.set())
     assert model.training.stopped_early and len(model.training.epochs) == 1
     assert model.training.epochs[0].accuracy == model.training.accuracy
+    stop.clear()
     with pytest.raises(Stopped, match="first epoch"):
-        sentilab.train("nbsvm", negation, stop=stop)
+        sentilab.train("nbsvm", negation, stop=stop, progress=lambda _: stop.set())
 
 
 @pytest.mark.parametrize("damage", [lambda h: h.flip(0), lambda h: h - 2**30, lambda h: h[1:]])
