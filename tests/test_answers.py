@@ -61,6 +61,11 @@ def test_unknown_words_get_no_confident_label(architecture, text, share):
     assert answer.probability < 0.75
 
 
+def test_answers_are_sliced_like_a_list():
+    answers = trained("textcnn").answer(["good", "", "bad"])
+    assert answers[1:] == [answers[1], answers[-1]]
+
+
 def test_texts_come_in_any_container():
     model, texts = trained("textcnn"), ["awful", "wonderful"]
     for given in tuple(texts), iter(texts), np.array(texts), pd.Series(texts, index=[7, 3]):

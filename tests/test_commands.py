@@ -98,6 +98,10 @@ def test_predict_picks_the_models_that_know_the_words(run):
         assert {(a["model"][-2:], a["label"]) for a in answers} == {(language, "positive")}
 
 
+def test_a_text_may_be_too_long_for_a_files_name(run):
+    assert run("predict", "很好" * 60 + ".", "-m", "textcnn-zh", "--json").json[0]["known"] == 1
+
+
 def test_text_stays_text_on_a_terminal(run):
     for command in "predict", "explain":
         printed = run(command, "[red]good[/red] :smile: \x1b[2J", "-m", "textcnn-en").out
@@ -158,6 +162,7 @@ def test_the_report_shows_markup_as_text_and_fetches_nothing(tmp_path):
     ("arguments", "cause"),
     [
         (["inspect", "missing.csv"], "no file or folder 'missing.csv'"),
+        (["inspect", "a" * 300], "a" * 20),
         (["inspect", "reviews.csv", "--text", "body"], "no column 'body'"),
         (["train", "nope", "reviews.csv"], "No plugin provides the model 'nope'"),
         (["train", "textcnn", "reviews.csv", "--set", "epochs"], "has no ="),

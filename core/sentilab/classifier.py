@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import TypeVar, overload
 
 import numpy as np
 import torch
@@ -71,7 +71,13 @@ class Answers(Sequence[Answer]):
     def __len__(self) -> int:
         return len(self.tokens)
 
-    def __getitem__(self, row: int) -> Answer:  # type: ignore[override]
+    @overload
+    def __getitem__(self, row: int) -> Answer: ...
+    @overload
+    def __getitem__(self, row: slice) -> list[Answer]: ...
+    def __getitem__(self, row: int | slice) -> Answer | list[Answer]:
+        if isinstance(row, slice):
+            return [self[number] for number in range(len(self))[row]]
         shares = dict(zip(self.classes, self.probabilities[row].tolist(), strict=True))
         known, unsure = float(self.known[row]), bool(self.unsure[row])
         return Answer(

@@ -1,5 +1,6 @@
 """Data by name or from files."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,11 +18,17 @@ def read(
 
     `text` and `label` name the columns. `stars` groups ratings into 2 or 3 classes.
     """
-    if isinstance(source, str) and "/" not in source and not Path(source).exists():
-        from sentilab.registry import registry  # loads torch, which reading a file does not need
-
-        name, _, split = source.partition(":")
-        if spec := registry().datasets.get(name):
-            data = spec.load(split or "train")
-            return data.group_stars(stars) if stars else data
+    # Unlike pathlib, os.path does not raise for a name that is too long.
+    is_name = isinstance(source, str) and "/" not in source and not os.path.exists(source)  # noqa: PTH110
+    if is_name and (data := read_named(str(source))):
+        return data.group_stars(stars) if stars else data
     return read_file(source, text=text, label=label, stars=stars)
+
+
+def read_named(name_and_split: str) -> Dataset | None:
+    """A registered data set, such as `imdb:test`, or None. It never reads a path."""
+    from sentilab.registry import registry  # loads torch, which reading a file does not need
+
+    name, _, split = name_and_split.partition(":")
+    spec = registry().datasets.get(name)
+    return spec.load(split or "train") if spec else None

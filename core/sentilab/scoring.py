@@ -23,9 +23,7 @@ def score_file(
 
     `progress` gets the rows done so far, and `note` what the reader decided or mended.
     """
-    named = by_name(models)
-
-    blank = np.array(None)
+    named, blank = by_name(models), np.array(None)
 
     def columns(texts: list[str]) -> dict[str, list[Any]]:
         added: dict[str, list[Any]] = {}

@@ -17,7 +17,7 @@ from sentilab.cli import (
     serve,
     train,
 )
-from sentilab.cli.common import errors
+from sentilab.cli.common import errors, plain
 from sentilab.errors import SentilabError
 
 app = typer.Typer(
@@ -46,7 +46,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="sentilab")
     except SentilabError as error:
-        errors.print(f"Error: {error}")
+        errors.print(plain(f"Error: {error}"))
         sys.exit(1)
     except BrokenPipeError:  # as after `| head`; Python would complain again as it flushes
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -18,7 +18,7 @@ import sentilab
 from sentilab.errors import SentilabError
 
 if TYPE_CHECKING:
-    from sentilab import Model
+    from sentilab import Dataset, Model
 
 # No markup: a user's "[red]" or ":smile:" is text. Notes and progress go to `errors`.
 output = Console(markup=False, emoji=False, highlight=False)
@@ -51,7 +51,7 @@ Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def read(data: list[str], text: str | None, label: str | None, stars: int | None) -> Any:
+def read(data: list[str], text: str | None, label: str | None, stars: int | None) -> Dataset:
     return sentilab.read(data[0] if len(data) == 1 else data, text=text, label=label, stars=stars)
 
 

@@ -1,3 +1,4 @@
+import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -41,7 +42,8 @@ def predict(
 def _score_texts(texts: list[str], names: list[str] | None, device: str, json: bool) -> None:
     from sentilab.model import by_name
 
-    if len(texts) == 1 and len(texts[0]) < 255 and "." in texts[0] and Path(texts[0]).is_file():
+    # Unlike pathlib, os.path does not raise for a text that is too long to be a file's name.
+    if len(texts) == 1 and "." in texts[0] and os.path.isfile(texts[0]):  # noqa: PTH113
         common.note(f"Scoring the words {texts[0]!r}. For the file of that name, use --file.")
     if not any(text.strip() for text in texts):
         raise SentilabError("The text is empty. Type a few words.")
