@@ -2,14 +2,11 @@
 
 import json
 import re
-import socket
 import subprocess
 import sys
 import sysconfig
-import time
-import urllib.request
 import venv
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -25,8 +22,8 @@ from sentilab import SentilabError, distribution
 from sentilab.authoring import new_plugin
 from sentilab.spaces import deploy
 from sentilab.store import Store
+from serving import ROOT, serving
 
-ROOT = Path(__file__).parents[1]
 SPACE = "alice/lab"
 TEXTS = ["not bad at all", "awful, cold and late"]
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="a Space runs on Linux")
@@ -91,26 +88,6 @@ def write_out(files, folder):
     return folder
 
 
-@contextmanager
-def started(command, folder, env):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    url, log = f"http://127.0.0.1:{port}", folder.parent / "space.log"
-    env = env | {"GRADIO_SERVER_NAME": "127.0.0.1", "GRADIO_SERVER_PORT": str(port)}
-    with log.open("w") as output:
-        server = subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output)
-    try:
-        for _ in range(1200):
-            assert server.poll() is None, log.read_text()
-            with suppress(OSError), urllib.request.urlopen(f"{url}/config", timeout=60):
-                break
-            time.sleep(0.1)
-        yield url
-    finally:
-        server.kill()
-        server.wait()
-
-
 def test_a_space_gets_just_what_it_needs_in_one_commit(hub, run):
     answer = run("deploy", SPACE, "-m", "mine", "--plugin", "sentilab_spacious", "--json").json
     assert answer == {"url": f"{hub.url}/spaces/{SPACE}", "private": True, "hardware": "zero-gpu"}
@@ -127,7 +104,8 @@ def test_a_space_gets_just_what_it_needs_in_one_commit(hub, run):
     }  # fmt: skip
     assert inside("checkpoints/") == {"mine", *(e.name for e in Store().entries() if e.bundled)}
     assert inside("plugins/") == {"sentilab_spacious", *distribution.plugins()}
-    assert not [path for path in space.files if re.search(r"__pycache__|/\.env|/rows\.", path)]
+    assert not [path for path in space.files if re.search(r"__pycache__|/\.env", path)]
+    assert "rows.safetensors" in inside("checkpoints/textcnn-en/") - inside("checkpoints/mine/")
 
 
 def test_the_repo_has_the_front_matter_of_a_deployed_space(hub):
@@ -202,13 +180,13 @@ def test_what_was_uploaded_starts_on_zero_gpu_and_answers(hub, tmp_path):
     variables = {
         "SPACE_ID": SPACE, "SYSTEM": "spaces", "SPACE_HOST": "127.0.0.1", "CPU_CORES": "1",
         "OAUTH_CLIENT_ID": "id", "OAUTH_CLIENT_SECRET": "secret", "OPENID_PROVIDER_URL": hub.url,
-        "OAUTH_SCOPES": "openid profile contribute-repos",
-        "SENTILAB_HOME": str(tmp_path / "empty"), "PYTHONPATH": "",
+        "OAUTH_SCOPES": "openid profile contribute-repos", "PYTHONPATH": "",
+        "GRADIO_SERVER_NAME": "127.0.0.1",
     }  # fmt: skip
     command = [python, "-c", f"{AS_A_CUDA_BUILD}import runpy; runpy.run_path('app.py')"]
     with (
         FakeZeroGPU(tmp_path) as scheduler,
-        started(command, folder, hub.env | variables | scheduler.env) as url,
+        serving(tmp_path / "empty", command, folder, hub.env | variables | scheduler.env) as url,
     ):
         client = Client(url, token=False, verbose=False, analytics_enabled=False)
         for name in ["mine", *(entry.name for entry in Store().entries() if entry.bundled)][:2]:

@@ -24,11 +24,19 @@ def sources(user_folder: Path) -> Iterator[Source]:
     yield from _in_folder(user_folder)
 
 
+def is_module(path: Path) -> bool:
+    return (path / "__init__.py").is_file() or (path.suffix == ".py" and path.is_file())
+
+
+def modules_in(folder: Path) -> list[Path]:
+    """The files and package folders that count as plugins, by name."""
+    return sorted(filter(is_module, folder.glob("[!._]*")))
+
+
 def _in_folder(folder: Path) -> Iterator[Source]:
-    for path in sorted(folder.glob("[!._]*")):
+    for path in modules_in(folder):
         file = path / "__init__.py" if path.is_dir() else path
-        if file.suffix == ".py" and file.is_file():
-            yield path.stem, partial(_import_file, path.stem, file)
+        yield path.stem, partial(_import_file, path.stem, file)
 
 
 def _import_file(name: str, file: Path) -> ModuleType:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import sentilab
 from sentilab import paths
+from sentilab.discovery import modules_in
 
 _PACKAGE = Path(sentilab.__file__).parent
 _ROOT = paths.BUNDLED_PLUGINS.parent
@@ -43,12 +44,7 @@ def plugins() -> dict[str, Path]:
     if _IS_INSTALLED:
         entries = metadata.distribution("sentilab").entry_points.select(group="sentilab")
         return {entry.module: path_of(entry.module) for entry in entries}
-    found = sorted(paths.BUNDLED_PLUGINS.glob("[!._]*"))
-    return {path.stem: path for path in found if is_module(path)}
-
-
-def is_module(path: Path) -> bool:
-    return (path / "__init__.py").is_file() or (path.suffix == ".py" and path.is_file())
+    return {path.stem: path for path in modules_in(paths.BUNDLED_PLUGINS)}
 
 
 def path_of(module: str) -> Path:

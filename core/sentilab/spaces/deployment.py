@@ -8,8 +8,8 @@ from typing import Any
 
 from huggingface_hub import SpaceHardware
 
-from sentilab import distribution, hub
-from sentilab.discovery import CORE
+from sentilab import checkpoint, distribution, hub
+from sentilab.discovery import CORE, is_module
 from sentilab.errors import SentilabError
 from sentilab.model import Model, load
 from sentilab.registry import Plugin, registry
@@ -123,13 +123,17 @@ def _files(models: list[Model | str | Path], plugins: list[str | Path]) -> dict[
     }
     for path in modules.values():
         files |= _under("plugins", distribution.read_module(path))
-    for model in _with_the_bundled(models):
+    bundled = {entry.name: entry.folder for entry in Store().entries() if entry.bundled}
+    for model in _loaded([*bundled, *models]):
         for plugin in _plugins_behind(model):
             if _module_of(plugin) not in modules:
                 raise SentilabError(
                     f"{model.name} needs the plugin {plugin}. Send it too: --plugin {plugin}."
                 )
-        files |= _under(f"checkpoints/{model.name}", model.published_files())
+        # The bundled models learnt from public data, so their row hashes give nothing away.
+        folder = bundled.get(model.name)
+        own = checkpoint.read_files(folder) if folder else model.published_files()
+        files |= _under(f"checkpoints/{model.name}", own)
     return files
 
 
@@ -137,9 +141,8 @@ def _under(folder: str, files: dict[str, bytes]) -> dict[str, bytes]:
     return {f"{folder}/{name}": content for name, content in files.items()}
 
 
-def _with_the_bundled(chosen: list[Model | str | Path]) -> list[Model]:
-    bundled = [entry.name for entry in Store().entries() if entry.bundled]
-    sources = dict.fromkeys([*bundled, *chosen])
+def _loaded(chosen: list[Model | str | Path]) -> list[Model]:
+    sources = dict.fromkeys(chosen)
     models = [source if isinstance(source, Model) else load(source) for source in sources]
     names = [model.name.casefold() for model in models]
     for model in models:
@@ -173,7 +176,7 @@ def _find_plugin(source: str | Path) -> tuple[Path, list[str]]:
     """Its file or folder and, if it was installed, what its package requires."""
     in_use = [plugin.name for plugin in _plugins_in_use()]
     if not isinstance(source, str) or source not in in_use:
-        if distribution.is_module(path := Path(source).expanduser().resolve()):
+        if is_module(path := Path(source).expanduser().resolve()):
             return path, []
         raise SentilabError(
             f"{str(source)!r} is not a .py file, a folder with an __init__.py, or a plugin in "
