@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import shutil
 import zipfile
 
 import pytest
@@ -194,6 +195,43 @@ def test_from_a_confusion_cell_to_a_text_to_its_explanation(visit):
 
     page("#cases [data-action=explain]").first.click()
     expect(page("#matrix [data-method=integrated-gradients] .text")).to_have_text([text, text])
+
+
+def test_unknown_labels_open_the_field_that_matches_them(visit, tmp_path):
+    (file := tmp_path / "thumbs.csv").write_text(
+        "text,label\n" + "A wonderful film.,keep\nA dreadful film.,bin\n" * 3
+    )
+    page = visit()
+    page.tab("Evaluate")
+    page.upload("evaluate-files", file)
+    expect(page("#evaluate-preview")).to_contain_text("6 rows")
+    page.press("Evaluate")
+    expect(page("#figures .problem")).to_contain_text("'keep'")
+    page.field("One to a line").fill("keep = positive\nbin = negative")
+    page.press("Evaluate")
+    expect(page("#figures .figures")).to_contain_text("100.0%")
+
+
+def test_each_repo_of_several_models_is_checked_before_training(visit, hub):
+    token, page = hub.sign_up("bob"), visit()
+    hub.create("bob/films-sakcnn", "model")
+    page.tab("Train")
+    page.button("Settings").click()
+    page.field("Then push").fill("bob/films")
+    page.field("Hub token").fill(token)
+    page.press("Train")
+    expect(page("#train-problem")).to_contain_text("bob/films-sakcnn exists and is public")
+
+
+def test_a_model_that_does_not_load_hides_no_other(visit, served_home):
+    broken = sentilab.load("sakcnn-zh").save(served_home / "models" / "broken")
+    try:
+        (broken / "model.safetensors").write_bytes(b"")
+        page = visit()
+        page.field("Text").fill("房间很干净，服务很好")
+        expect(page("#answers .offer")).to_contain_text("Use sakcnn-zh and textcnn-zh")
+    finally:
+        shutil.rmtree(broken)
 
 
 def test_download_import_push_load_and_delete(visit, hub, served_home, tmp_path):

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from pathlib import Path
 
 import httpx
 import pytest
@@ -139,6 +140,33 @@ def test_homes_expire_after_the_last_visit():
         os.utime(gone, (long_ago, long_ago))
         workspaces.sweep()
         assert back.exists() and not gone.exists()
+
+
+@pytest.mark.parametrize(("public", "kept"), [(True, ["new"]), (False, ["old", "new"])])
+def test_files_expire_and_the_oldest_make_room_on_a_shared_page(public, kept, monkeypatch):
+    monkeypatch.setattr(caps, "FILE_BYTES", 150_000)
+    workspaces = Workspaces(public)
+    place, files = workspaces.of(None), []
+    for file, age in (
+        (place.download("expired"), caps.KEPT_SECONDS + 1),
+        (workspaces.cache / "upload" / "old", 60),
+        (place.download("new"), 0),
+    ):
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(bytes(100_000))
+        for path in file, file.parent:
+            os.utime(path, (time.time() - age,) * 2)
+        files.append(file)
+    with workspaces:
+        workspaces.sweep()
+        assert [file.name for file in files if file.exists()] == kept
+    assert not workspaces.cache.exists()
+
+
+def test_uploads_land_where_they_are_swept(server):
+    sent = httpx.post(f"{server}gradio_api/upload", files={"files": ("a.csv", b"text")})
+    (path,) = map(Path, sent.json())
+    assert path.match("sentilab-*/cache/*/a.csv")
 
 
 def test_a_run_ends_at_its_time_limit_and_another_visitor_cannot_stop_it():

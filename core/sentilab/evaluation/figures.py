@@ -32,7 +32,7 @@ class Evaluation:
         try:
             matched = match_labels(data.classes, model.labels, mapping)
         except SentilabError as error:
-            raise SentilabError(f"{model.name}: {error}") from None
+            raise type(error)(f"{model.name}: {error}") from None
         columns = {label: model.labels.index(own) for label, own in matched.mapping.items()}
         self.name, self.labels, self.rows = model.name, model.labels, len(data)
         self.answers = model.answer(data.texts)

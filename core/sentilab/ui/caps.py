@@ -10,13 +10,14 @@ from sentilab.limits import MEGABYTE
 from sentilab.registry import registry
 from sentilab.vectors import OFFLINE
 
-KEPT_SECONDS, SWEEP_SECONDS = 6 * 3600, 600
+KEPT_SECONDS, SWEEP_SECONDS = 6 * 3600, 10
 QUEUED_REQUESTS = 200
 LOADED_MODELS = 12  # in memory, for everyone together
 
 UPLOAD_BYTES = 25 * MEGABYTE
 MODEL_BYTES = 100 * MEGABYTE  # of a download or an import
 DISK_BYTES = 10_000 * MEGABYTE  # of all visitors' homes
+FILE_BYTES = 2_000 * MEGABYTE  # of all uploads and downloads; past it, the oldest are deleted
 ROWS, CHARACTERS, TEXT_CHARACTERS = 50_000, 40_000_000, 20_000
 MODELS_KEPT, MODELS_AT_ONCE = 10, 4
 TRAINING_SECONDS, QUEUED_RUNS = 300, 8

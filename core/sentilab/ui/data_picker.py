@@ -9,11 +9,14 @@ import gradio as gr
 from sentilab.data import Dataset, Table, preview, read_table
 from sentilab.data.stars import are_ratings
 from sentilab.errors import SentilabError
+from sentilab.reading import read_named
 from sentilab.registry import registry
 from sentilab.ui import caps
 from sentilab.ui.page import Page, Updates, message, view
 from sentilab.ui.workspace import Workspace
 from sentilab.views import render
+
+Source = Table | Dataset  # a file, whose columns can be chosen, or a named data set
 
 _STARS = [("keep them", 0), ("negative, positive", 2), ("negative, neutral, positive", 3)]
 
@@ -49,16 +52,7 @@ class DataPicker:
         place: Workspace, files: list[str] | None, name: str | None, text: str | None,
         label: str | None, stars: int,
     ) -> Dataset:  # fmt: skip
-        source = _source(place, files, name)
-        if isinstance(source, Table):
-            for role, column in ("text", text), ("label", label):
-                if column is None and len(source.names) > 1:
-                    likely = getattr(source.propose(text, label), f"{role}_candidates")
-                    hint = f" It could be {' or '.join(map(repr, likely[:4]))}." if likely else ""
-                    raise SentilabError(f"Choose the {role} column above.{hint}")
-            source = source.dataset(text, label, stars or None)
-        place.check_texts(source.texts)
-        return source
+        return _labelled(place, _source(place, files, name), text, label, stars)
 
     def _clear(self, _: Workspace, files: list[str] | None) -> Updates:
         return {
@@ -71,15 +65,16 @@ class DataPicker:
         }
 
     def _propose(self, place: Workspace, files: list[str] | None, name: str | None) -> Updates:
-        table = _source(place, files, name) if files or name else None
-        if not isinstance(table, Table):
-            return self._show(place, files, name, None, None, 0)
+        if not files and not name:
+            return {self.preview: ""}
+        if not isinstance(table := _source(place, files, name), Table):
+            return self._previewed(place, table, None, None, 0)
         guess = table.propose()
         return {
             self._columns: gr.update(visible=True),
             self.text: gr.update(choices=table.names, value=guess.text),
             self.label: gr.update(choices=table.names, value=guess.label),
-        } | self._show(place, files, name, guess.text, guess.label, 0)
+        } | self._previewed(place, table, guess.text, guess.label, 0)
 
     def _show(
         self,
@@ -92,12 +87,16 @@ class DataPicker:
     ) -> Updates:
         if not files and not name:
             return {self.preview: ""}
-        table = _source(place, files, name)
-        cells = table.columns.get(label or "", ()) if isinstance(table, Table) else ()
+        return self._previewed(place, _source(place, files, name), text, label, stars)
+
+    def _previewed(
+        self, place: Workspace, source: Source, text: str | None, label: str | None, stars: int
+    ) -> Updates:
+        cells = source.columns.get(label or "", ()) if isinstance(source, Table) else ()
         rated = len(distinct := set(cells)) > 2 and are_ratings(distinct)
         updates: Updates = {self.stars: gr.update(visible=rated, value=stars if rated else 0)}
         try:
-            data = self.dataset(place, files, name, text, label, stars if rated else 0)
+            data = _labelled(place, source, text, label, stars if rated else 0)
         except SentilabError as error:  # the columns must still show, as they are the remedy
             return updates | {self.preview: message("problem", str(error))}
         return updates | {
@@ -113,18 +112,31 @@ def _named() -> list[str]:
     ]
 
 
-def _source(place: Workspace, files: list[str] | None, name: str | None) -> Table | Dataset:
+def _source(place: Workspace, files: list[str] | None, name: str | None) -> Source:
     name = (name or "").strip()
     if files:
         return _read(tuple(files), _changed_at(*files))
     if not name:
         raise SentilabError("Upload a file, or pick a data set.")
-    if name.partition(":")[0] in registry().datasets:
-        known, _, split = name.partition(":")
-        return registry().datasets[known].load(split or "train")
+    if data := read_named(name):
+        return data
     if place.is_visitor:
         raise caps.refuse("uploads and the listed data sets")
     return _read((name,), _changed_at(name))
+
+
+def _labelled(
+    place: Workspace, source: Source, text: str | None, label: str | None, stars: int
+) -> Dataset:
+    if isinstance(source, Table):
+        for role, column in ("text", text), ("label", label):
+            if column is None and len(source.names) > 1:
+                likely = getattr(source.propose(text, label), f"{role}_candidates")
+                hint = f" It could be {' or '.join(map(repr, likely[:4]))}." if likely else ""
+                raise SentilabError(f"Choose the {role} column above.{hint}")
+        source = source.dataset(text, label, stars or None)
+    place.check_texts(source.texts)
+    return source
 
 
 def _changed_at(*paths: str) -> Any:

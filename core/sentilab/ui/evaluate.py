@@ -43,13 +43,13 @@ class EvaluateTab:
                             gr.DownloadButton(f"↓ {what}", size="md", visible=False)
                             for what in ("HTML report", "All mistakes", "All disagreements")
                         )
+                    self.downloads = [self.report, self.mistakes, self.disagreements]
                     self.by = gr.Dropdown(["length"], label="Slice by")
                     self.slices = view(elem_id="slices")
                     self.drivers = view(elem_id="drivers")
 
     def connect(self, explain: ExplainTab) -> None:
         on = self.page.on
-        self.downloads = [self.report, self.mistakes, self.disagreements]
         shown = [self.figures, self.details, self.cases, self.by, self.slices, self.drivers]
         on(
             [self.start.click], self._evaluate, [self.models, self.mapping, *self.data.inputs],
@@ -86,11 +86,9 @@ class EvaluateTab:
     ) -> Iterator[Updates]:  # fmt: skip
         """The figures first, then what takes longer."""
         hidden = {part: gr.update(visible=False) for part in (self.details, *self.downloads)}
-        yield hidden | {self.figures: message("working", "Scoring…")}
-        models, data = (
-            place.models(names),
-            DataPicker.dataset(place, files, source, text, label, stars),
-        )
+        yield hidden | {self.figures: message("working", "Scoring…"), self.by: "length"}
+        models = place.models(names)
+        data = DataPicker.dataset(place, files, source, text, label, stars)
         try:
             comparison = sentilab.evaluate(models, data, mapping=_pairs(mapping or ""))
         except UnknownLabelsError:
@@ -103,21 +101,23 @@ class EvaluateTab:
                 self.comparison: comparison,
                 self.figures: render("figures", comparison=comparison, live=True),
                 self.details: gr.update(visible=True),
-                self.by: gr.update(choices=comparison.slice_names, value="length"),
+                self.by: gr.update(choices=comparison.slice_names),
                 self.drivers: message("working", "Finding the phrases that drive each class…"),
             }
         )
-        files = [
-            str(place.download(name))
-            for name in ("report.html", "mistakes.csv", "disagreements.csv")
-        ]
-        sentilab.write_report(comparison, files[0])
-        comparison.save_cases(comparison.mistakes(), files[1])
-        comparison.save_cases(comparison.disagreements(), files[2])
-        offered = zip(self.downloads, files[: 3 if len(models) > 1 else 2], strict=False)
-        yield {button: gr.update(value=file, visible=True) for button, file in offered}
+        yield self._offer_files(place, comparison)
         drivers = {model.name: model.drivers(data.texts) for model in models}
         yield {self.drivers: render("drivers", drivers=drivers)}
+
+    def _offer_files(self, place: Workspace, comparison: Comparison) -> Updates:
+        files = {self.report: place.download("report.html")}
+        sentilab.write_report(comparison, files[self.report])
+        files[self.mistakes] = place.download("mistakes.csv")
+        comparison.save_cases(comparison.mistakes(), files[self.mistakes])
+        if len(comparison.results) > 1:
+            files[self.disagreements] = place.download("disagreements.csv")
+            comparison.save_cases(comparison.disagreements(), files[self.disagreements])
+        return {button: gr.update(value=str(file), visible=True) for button, file in files.items()}
 
     def _slice(self, _: Workspace, comparison: Comparison | None, by: str) -> Updates:
         return {self.slices: render("slices", comparison=_still_there(comparison), by=by)}

@@ -64,7 +64,8 @@ class ExplainTab:
         return {self.page.tabs: gr.Tabs(selected="explain"), self.text: text, self.models: models}
 
     def connect(self) -> None:
-        on, asked = self.page.on, [self.text, self.models, self.methods, self.label]
+        on = self.page.on
+        asked: list[Any] = [self.text, self.models, self.methods, self.label]
         # Without preprocessing, which refuses a choice that has only just gone from its list.
         raw: dict[str, Any] = {"preprocess": False}
         on(

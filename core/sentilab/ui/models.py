@@ -69,27 +69,14 @@ class ModelsTab:
             [*shown, self.archive],
             problems=self.added,
         )
-        for trigger, busy, handler, inputs, status in (
-            (self.source.submit, "Downloading…", self._fetch, [self.source], self.added),
-            (
-                self.push.click,
-                "Pushing…",
-                self._push,
-                [self.chosen, self.repo, self.public],
-                self.pushed,
-            ),
-        ):
-            waiting = page.on(
-                [trigger], lambda _, s=status, b=busy: {s: message("working", b)}, [], [status]
-            )
-            page.on(
-                [waiting.then],
-                handler,
-                [*inputs, self.token],
-                shown,
-                problems=status,
-                concurrency_limit=2,
-            )
+
+        fetching = page.announce(self.source.submit, self.added, "Downloading…")
+        asked: list[gr.Component] = [self.source, self.token]
+        page.on([fetching], self._fetch, asked, shown, problems=self.added, concurrency_limit=2)
+
+        pushing = page.announce(self.push.click, self.pushed, "Pushing…")
+        asked = [self.chosen, self.repo, self.public, self.token]
+        page.on([pushing], self._push, asked, shown, problems=self.pushed, concurrency_limit=2)
 
     def _show(self, place: Workspace, name: str | None) -> Updates:
         entries = place.store.entries()
@@ -142,11 +129,9 @@ class ModelsTab:
         signed_in: gr.OAuthToken | None,
     ) -> Updates:
         place.check_room()
-        token = signing.token_for(place, typed, signed_in) if typed or signed_in else None
-        model = load_from_hub(
-            (source or "").strip(), token=token or (False if place.is_visitor else None),
-            most_bytes=_most_bytes(place),
-        )  # fmt: skip
+        fallback = False if place.is_visitor else None  # no token at all, or the saved login
+        token = signing.own_token(typed, signed_in) or fallback
+        model = load_from_hub((source or "").strip(), token=token, most_bytes=_most_bytes(place))
         return self._keep(place, model)
 
     def _keep(self, place: Workspace, model: Model) -> Updates:

@@ -92,11 +92,14 @@ class Page:
                 return run(key, values)
             return shown
 
-        def stream(key: object, *values: Any) -> Iterator[Updates]:
+        def steps(key: object, values: Sequence[Any]) -> Iterator[Updates]:
             with _caught(problems) as shown:
                 yield from run(key, values)
             if shown:
                 yield shown
+
+        def stream(key: object, *values: Any) -> Iterator[Updates]:
+            yield from _repeating_properties(steps(key, values))
 
         # Gradio reads the handler's signature through `wraps`, to hand it events and sign-ins.
         wrapped = wraps(handler)(stream if inspect.isgeneratorfunction(handler) else call)
@@ -108,6 +111,10 @@ class Page:
             if len(triggers) == 1
             else gr.on(triggers, *arguments, **options)
         )
+
+    def announce(self, trigger: Any, status: gr.HTML, words: str) -> Any:
+        """Say that slow work has begun. Returns the trigger for the work itself."""
+        return self.on([trigger], lambda _: {status: message("working", words)}, [], [status]).then
 
     def _greet(self, place: Workspace) -> Updates:
         hours = caps.KEPT_SECONDS // 3600 if place.is_visitor else None
@@ -128,6 +135,15 @@ class Page:
             picker: gr.skip() if new == old else new
             for picker, old, new in zip(self._pickers, ticked, kept, strict=True)
         }
+
+
+def _repeating_properties(steps: Iterator[Updates]) -> Iterator[Updates]:
+    """A busy browser keeps every step's values, but the properties of only the last step."""
+    properties: Updates = {}
+    for step in steps:
+        # Copies, since Gradio may take apart the updates that it is given.
+        properties |= {part: dict(new) for part, new in step.items() if isinstance(new, dict)}
+        yield {part: dict(new) for part, new in properties.items()} | step
 
 
 @contextmanager

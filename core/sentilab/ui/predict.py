@@ -101,8 +101,7 @@ class PredictTab:
 
 def _knowing(place: Workspace, text: str) -> list[str]:
     place.check_texts([text])
-    models = map(place.model, place.names()[: caps.LOADED_MODELS])
-    return [model.name for model in knowing(models, [text])][: caps.MODELS_AT_ONCE]
+    return [model.name for model in knowing(place.usable_models(), [text])][: caps.MODELS_AT_ONCE]
 
 
 def _disagree(answers: list[tuple[Model, str]]) -> bool:

@@ -38,9 +38,7 @@ _THEME = gr.themes.Base(
 
 
 def build(workspaces: Workspaces) -> gr.Blocks:
-    # Uploads and downloads are swept from Gradio's cache once they are as old as a visitor's home.
-    sweep = caps.SWEEP_SECONDS, caps.KEPT_SECONDS
-    with gr.Blocks(title="Sentilab", analytics_enabled=False, delete_cache=sweep) as blocks:
+    with gr.Blocks(title="Sentilab", analytics_enabled=False) as blocks:
         page = Page(workspaces)
         with page.tabs:
             predict, explain = PredictTab(page), ExplainTab(page)
@@ -63,6 +61,7 @@ def serve(*, host: str | None = None, port: int | None = None, open_browser: boo
     if public:
         hub.withhold_login()
     with Workspaces(public) as workspaces:
+        os.environ["GRADIO_TEMP_DIR"] = str(workspaces.cache)  # Gradio has no argument for it
         blocks = build(workspaces)
         try:
             blocks.launch(

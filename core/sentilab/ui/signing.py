@@ -20,9 +20,13 @@ def token_field() -> gr.Textbox:
     )  # fmt: skip
 
 
+def own_token(typed: str | None, signed_in: gr.OAuthToken | None) -> str:
+    return signed_in.token if signed_in else (typed or "").strip()
+
+
 def token_for(place: Workspace, typed: str | None, signed_in: gr.OAuthToken | None) -> str | None:
-    """None stands for the saved login, which only its owner may use."""
-    token = signed_in.token if signed_in else (typed or "").strip()
+    """For a push. None stands for the saved login, which only its owner may use."""
+    token = own_token(typed, signed_in)
     if place.is_visitor and not token:
         how = "Sign in with Hugging Face" if CAN_SIGN_IN else "Type a Hub token of your own"
         raise SentilabError(f"{how} to push.")

@@ -134,7 +134,7 @@ class TrainTab:
                 value=init if init in parents else "",
                 info=None if len(models) == 1 else "Tick one architecture to see its models.",
             ),
-        }  # fmt: skip
+        }
 
     def _start(
         self, place: Workspace, models: list[str], name: str | None, preset: str, seed: int | None,
@@ -151,7 +151,7 @@ class TrainTab:
             caps.check_training(chosen, preset, data)
         push = None
         if repo := (repo or "").strip():
-            push = _pusher(repo, signing.token_for(place, typed_token, signed_in), len(models) > 1)
+            push = _pusher(repo, signing.token_for(place, typed_token, signed_in), models)
         place.runs.start(
             chosen, data, name=(name or "").strip(), preset=preset, device=device, seed=seed or 0,
             init=place.model(init) if init else None, push=push,
@@ -184,8 +184,9 @@ def _described(models: list[str]) -> str:
     return "<br>".join(lines) or "Tick one, or several to compare them on the same rows."
 
 
-def _pusher(repo: str, token: str | None, several: bool) -> Callable[[Model], str]:
-    hub.check_push(repo, token=token)
-    return lambda model: model.push(
-        f"{repo}-{model.architecture}" if several else repo, token=token
-    )
+def _pusher(repo: str, token: str | None, models: list[str]) -> Callable[[Model], str]:
+    """Each of several models gets a repo of its own. All are checked before any is trained."""
+    repos = {model: f"{repo}-{model}" if len(models) > 1 else repo for model in models}
+    for own in repos.values():
+        hub.check_push(own, token=token)
+    return lambda model: model.push(repos[model.architecture], token=token)

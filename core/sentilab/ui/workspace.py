@@ -2,16 +2,18 @@
 
 import hashlib
 import ipaddress
+import math
+import os
 import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
 import gradio as gr
@@ -62,6 +64,12 @@ class Workspace:
             caps.check_models(len(names))
         return [self.model(name) for name in dict.fromkeys(names)]
 
+    def usable_models(self) -> Iterator[Model]:
+        """As many as fit in memory. One that does not load must not hide the others."""
+        for name in self.names()[: caps.LOADED_MODELS]:
+            with suppress(SentilabError):
+                yield self.model(name)
+
     def check_texts(self, texts: Sequence[str]) -> None:
         if self.is_visitor:
             caps.check_texts(texts)
@@ -74,9 +82,8 @@ class Workspace:
             raise SentilabError("This page keeps your models by a key in your browser. Reload it.")
         if sum(not entry.bundled for entry in self.store.entries()) + models > caps.MODELS_KEPT:
             raise caps.refuse(f"{caps.MODELS_KEPT} models of your own, so delete one")
-        with suppress(FileNotFoundError):  # another visitor's save may move a file meanwhile
-            if sum(f.stat().st_size for f in self.store.home.parent.rglob("*")) > caps.DISK_BYTES:
-                raise SentilabError("This shared page is full. Try again in a few hours.")
+        if _usage(self.store.home.parent).size > caps.DISK_BYTES:
+            raise SentilabError("This shared page is full. Try again in a few hours.")
 
     def download(self, name: str) -> Path:
         """Where to write a file that the page will offer."""
@@ -86,21 +93,24 @@ class Workspace:
         """A model as a zip file, which is made once for as long as downloads are kept."""
         folder = self.folder(name)
         digest = hashlib.sha256(ascii((folder, folder.stat().st_mtime_ns)).encode()).hexdigest()
-        with _loading:
-            if not (archive := self.scratch / digest / f"{name}.zip").exists():
-                archive.parent.mkdir(exist_ok=True)
-                checkpoint.pack(folder, archive)
+        if not (archive := self.scratch / digest / f"{name}.zip").exists():
+            archive.parent.mkdir(exist_ok=True)
+            checkpoint.pack(folder, archive)
         return archive
 
 
 class Workspaces:
-    """Hands out workspaces, and deletes those of visitors who have not come back."""
+    """Hands out workspaces, and deletes the homes and files that have had their time."""
 
     def __init__(self, public: bool) -> None:
         self.public = public
         self._owner = Store()
         self._homes = self._owner.home / "visitors"
-        self._scratch = Path(tempfile.mkdtemp(prefix="sentilab-"))
+        self._temporary = Path(tempfile.mkdtemp(prefix="sentilab-"))
+        # Gradio serves whatever lies in its cache: the uploads, and its copies of the downloads.
+        self.cache, self._scratch = self._temporary / "cache", self._temporary / "scratch"
+        for folder in self.cache, self._scratch:
+            folder.mkdir()
         self._closed = threading.Event()
 
     def __enter__(self) -> Self:
@@ -109,7 +119,7 @@ class Workspaces:
 
     def __exit__(self, *_: object) -> None:
         self._closed.set()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        shutil.rmtree(self._temporary, ignore_errors=True)
 
     def of(self, request: gr.Request | None, key: object = None) -> Workspace:
         """`key` is the secret that a visitor's browser keeps."""
@@ -122,15 +132,39 @@ class Workspaces:
         return Workspace(Store(home), True, self._scratch, is_known)
 
     def sweep(self) -> None:
-        for folder in [*self._homes.glob("*"), *self._scratch.glob("*")]:
+        expired = time.time() - caps.KEPT_SECONDS
+        for home in self._homes.glob("*"):
             with suppress(OSError):
-                if time.time() - folder.stat().st_mtime > caps.KEPT_SECONDS:
-                    shutil.rmtree(folder)
+                if home.stat().st_mtime < expired:
+                    shutil.rmtree(home)
+        room = caps.FILE_BYTES if self.public else math.inf
+        for usage in sorted(map(_usage, self._temporary.glob("*/*")), reverse=True):
+            room -= usage.size
+            if usage.changed_at < expired or room < 0:
+                with suppress(OSError):
+                    shutil.rmtree(usage.path) if usage.path.is_dir() else usage.path.unlink()
 
     def _keep_sweeping(self) -> None:
         self.sweep()
         while not self._closed.wait(caps.SWEEP_SECONDS):
             self.sweep()
+
+
+class _Usage(NamedTuple):
+    changed_at: float
+    size: int
+    path: Path
+
+
+def _usage(path: Path) -> _Usage:
+    """Of a file or a whole folder, whose files other requests may move meanwhile."""
+    changed_at, size = 0.0, 0
+    below = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
+    for part in path, *below:
+        with suppress(OSError):
+            facts = part.stat()
+            changed_at, size = max(changed_at, facts.st_mtime), size + facts.st_size
+    return _Usage(changed_at, size, path)
 
 
 def is_loopback(host: str) -> bool:

@@ -49,13 +49,9 @@ def of_classes(labels: Sequence[str]) -> dict[str, str]:
 def legend(label: str, labels: Sequence[str]) -> list[tuple[str, str]]:
     """The colour and meaning of a score for this class, then of one against it."""
     level = dict(zip(labels, polarity(labels) or (), strict=False)).get(label, 0)
-    colours = (
-        (POSITIVE, NEGATIVE)
-        if level > 0
-        else (NEGATIVE, POSITIVE)
-        if level
-        else (SUPPORTS, OPPOSES)
-    )
+    colours = SUPPORTS, OPPOSES
+    if level:
+        colours = (POSITIVE, NEGATIVE) if level > 0 else (NEGATIVE, POSITIVE)
     others = [other for other in labels if other != label]
     against = f"for {others[0]}" if len(others) == 1 else f"against {label}"
     return list(zip(colours, (f"for {label}", against), strict=True))
