@@ -1,11 +1,14 @@
 """Deploying to a stand-in Hub, then running what it received where Sentilab is not installed."""
 
+import io
 import json
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
+import zipfile
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -18,7 +21,7 @@ from packaging.requirements import Requirement
 import sentilab
 from fake_hub import FakeHub
 from fake_zero_gpu import AS_A_CUDA_BUILD, FakeZeroGPU
-from sentilab import SentilabError, distribution
+from sentilab import SentilabError, distribution, paths
 from sentilab.authoring import new_plugin
 from sentilab.spaces import deploy
 from sentilab.store import Store
@@ -148,6 +151,16 @@ def test_an_installed_plugin_brings_its_requirements(hub, tmp_path, monkeypatch)
         *distribution.requirements(),
         needs[1],
     ]
+
+
+def test_a_plugin_dropped_into_a_checkout_is_not_published_unasked(hub, tmp_path, monkeypatch):
+    plugins = shutil.copytree(paths.BUNDLED_PLUGINS, tmp_path / "plugins")
+    (plugins / "my_secret.py").write_text("KEY = 'secret'")
+    monkeypatch.setattr(paths, "BUNDLED_PLUGINS", plugins)
+    in_wheel = zipfile.ZipFile(io.BytesIO(distribution.wheel())).namelist()
+    deploy(SPACE)
+    for names in in_wheel, hub.repos["space", SPACE].files:
+        assert "sentilab_textcnn" in " ".join(names) and "my_secret" not in " ".join(names)
 
 
 def test_mistakes_are_named_and_create_nothing(hub):

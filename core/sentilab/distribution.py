@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import tomllib
 import zipfile
 from importlib import import_module, metadata
 from pathlib import Path
@@ -44,7 +45,12 @@ def plugins() -> dict[str, Path]:
     if _IS_INSTALLED:
         entries = metadata.distribution("sentilab").entry_points.select(group="sentilab")
         return {entry.module: path_of(entry.module) for entry in entries}
-    return {path.stem: path for path in modules_in(paths.BUNDLED_PLUGINS)}
+    found = {path.stem: path for path in modules_in(paths.BUNDLED_PLUGINS)}
+    if not (project := _ROOT / "pyproject.toml").is_file():
+        return found  # a Space, which holds only those that were chosen for it
+    # A plugin that the user has dropped beside them is theirs, and must not be published unasked.
+    entries = tomllib.loads(project.read_text(encoding="utf-8"))["project"]["entry-points"]
+    return {name: path for name, path in found.items() if name in entries["sentilab"].values()}
 
 
 def path_of(module: str) -> Path:
