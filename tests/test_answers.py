@@ -83,6 +83,12 @@ def test_a_pickled_model_answers_the_same(architecture):
     assert copy.explain(texts[0]) == model.explain(texts[0])
 
 
+def test_saving_does_not_pull_the_current_folder_away(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SentilabError, match="current folder"):
+        trained("textcnn").save(".")
+
+
 def test_a_scored_file_keeps_every_row_and_column(tmp_path):
     texts = ["awful", "", "wonderful", "wonderful", "a dull,\nboring film"]
     pd.DataFrame({"id": list("abcde"), "text": texts}).to_csv(tmp_path / "in.csv", index=False)

@@ -147,6 +147,8 @@ def write(folder: Path, files: Mapping[str, bytes], overwrite: bool) -> None:
                 "or pass overwrite=True" if is_checkpoint(folder) else "as it is not a checkpoint"
             )
             raise SentilabError(f"{folder} already exists. Choose another name, {remedy}.")
+        if folder.exists() and folder.samefile("."):  # the shell would be left in a deleted one
+            raise SentilabError("A model cannot replace the current folder. Name one inside it.")
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder.parent) as scratch:
             draft = Path(scratch, "new")
