@@ -36,7 +36,12 @@ def spread(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
                 if not waiting:
                     return
                 index, job = waiting.pop()
-            results[index] = work(job)
+            try:
+                results[index] = work(job)
+            except BaseException:  # Ctrl-C too: the other threads must not carry on
+                with taking:
+                    waiting.clear()
+                raise
 
     helpers = [_pool().submit(drain) for _ in range(min(cores(), len(waiting)) - 1)]
     drain()

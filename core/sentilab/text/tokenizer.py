@@ -33,7 +33,6 @@ _PATTERNS = {
 _is_stop, _is_letter, _is_unspaced = (
     regex.compile(f"(?V1){kind}").match for kind in (STOP, LETTER, UNSPACED)
 )
-is_negation = regex.compile(f"(?V1){_NEGATION}").fullmatch
 _APOSTROPHES = regex.compile(APOSTROPHE)
 _DECORATION = regex.compile(r"[\ufe0e\ufe0f\p{Emoji_Modifier}]")
 _SYLLABLE = regex.compile(rf"(?V1)[{UNSPACED}\p{{Hangul}}]")

@@ -1,9 +1,7 @@
 """The two things that torchtext supplies. It is imported here only, and only when they are used."""
 
-import io
 import tempfile
 from collections.abc import Iterator
-from contextlib import redirect_stderr
 from pathlib import Path
 
 import regex
@@ -29,12 +27,10 @@ def basic_english_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def read_vectors(path: Path) -> tuple[list[str], Tensor]:
     """The words and vectors of a GloVe or word2vec text file, which may be gzipped."""
-    from torchtext.vocab import Vectors
+    from torchtext import vocab
 
+    vocab.tqdm = lambda lines, **_: lines  # its progress bar has no switch
     # torchtext's cache is keyed by base name alone, and would serve a changed file's old vectors.
-    with (
-        tempfile.TemporaryDirectory() as cache,
-        redirect_stderr(io.StringIO()),
-    ):  # and it draws a bar
-        table = Vectors(str(path.absolute()), cache=cache)
+    with tempfile.TemporaryDirectory() as cache:
+        table = vocab.Vectors(str(path.absolute()), cache=cache)
     return table.itos, table.vectors
