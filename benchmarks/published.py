@@ -30,16 +30,16 @@ def textcnn(folder):
     yield "imdb", ["textcnn", "bilstm"], train, {"test": test, "validation_share": 0.1}
 
 
-def sakcnn(folder, others=BASELINES):
+def sakcnn(folder):
     """SA-KCNN and its five baselines, 80:20: on SST-2's sentences, and on some of IMDb."""
-    models = ["sakcnn", *others]
+    models = ["sakcnn", *BASELINES]
     yield "sst2", models, sst2_sentences(folder), {"seeds": 3}
     yield "imdb", models, common.shuffled(common.load(folder, "imdb/train"), IMDB_ROWS), {}
 
 
 def ablations(folder):
-    """The same, with one part of SA-KCNN switched off at a time."""
-    return sakcnn(folder, ABLATIONS)
+    """SA-KCNN on the same sentences, with one of its parts switched off at a time."""
+    yield "sst2", ["sakcnn", *ABLATIONS], sst2_sentences(folder), {"seeds": 3}
 
 
 def sst2_sentences(folder):
@@ -86,7 +86,7 @@ def main():
                 keep_in=options.output / "trials", progress=show, **terms,
             )  # fmt: skip
             tables = results.tables()
-            if name == "imdb" and options.experiment != "ablations":
+            if name == "imdb":
                 tables |= plain_epochs(options.data, models)
         written = (f"{title}:\n\n{common.table(*table)}" for title, table in tables.items())
         worse = f"Measurably worse than the best: {', '.join(results.verdict.worse) or 'none'}."

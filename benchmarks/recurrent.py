@@ -4,6 +4,8 @@ A plain form has the same sizes, made from torch's own layers and trained as pla
 cuts reviews at 512 tokens, where ours read them whole.
 """
 
+import sys
+
 import numpy as np
 import torch
 from benchmarks import common
@@ -134,6 +136,7 @@ def main():
             validated, tested = trained.training.accuracy, sentilab.evaluate(trained, test).accuracy
             seconds = trained.training.seconds
             rows.append([model, f"{validated:.1%}", f"{tested:.1%}", f"{seconds:.0f} s"])
+            print(*rows[-1], file=sys.stderr)
         print(common.table(["Model", "Validation", "IMDb test", "Training"], rows))
 
 
