@@ -57,8 +57,9 @@ def test_python_snippets_run(page, newcomer, tmp_path):
 
 
 @pytest.mark.parametrize("page", [p for p in RUN if commands(p)], ids=lambda p: p.name)
-def test_commands_run(page, newcomer, run, tmp_path, home):
+def test_commands_run(page, newcomer, run, tmp_path, monkeypatch):
     if page.name == "hub.md":
+        monkeypatch.setenv("SENTILAB_HOME", str(home := tmp_path / "with-a-plugin"))
         (home / "plugins").mkdir(parents=True)
         (home / "plugins" / "sentilab_mine.py").write_text(
             blocks(ROOT / "docs/plugins.md", "python")[0]

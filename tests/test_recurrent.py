@@ -44,6 +44,7 @@ def test_kernels_equal_the_definition(name, lengths, dimensions, units, seed):
     batch, network = random_batch(lengths, seed), build(name, dimensions, units=units)
     probe, results = torch.randn(len(batch), 3), []
     for network.has_fast_path in (True, False):
+        assert network.goes_fast(batch) == network.has_fast_path
         logits = network(batch)
         gradients = torch.autograd.grad(logits, list(network.parameters()), probe)
         results.append([logits, *(gradient.to_dense() for gradient in gradients)])

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from sentilab.plugin import Batch, Config, Network, WordVectors
 from sentilab_recurrent.layers import Tokens
 
+_LONG_TEXT = 100  # tokens
 _SCORED_AT_ONCE = 16_384  # tokens; every layer keeps something for each
 
 
@@ -59,8 +60,9 @@ class Baseline(Network):
         return self._decide(torch.cat(features))
 
     def goes_fast(self, batch: Batch) -> bool:
-        """However small the batch: torch's own backward pass is quadratic in a text's length."""
-        return self.has_fast_path and batch.device.type == "cpu"
+        """For one long text too: torch's own backward pass is quadratic in a text's length."""
+        is_long = batch.device.type == "cpu" and batch.lengths.max() > _LONG_TEXT
+        return super().goes_fast(batch) or (self.has_fast_path and bool(is_long))
 
     def tokens(self, vectors: Tensor, batch: Batch) -> Tokens:
         return Tokens(vectors, batch, self.goes_fast(batch))

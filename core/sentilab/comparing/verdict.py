@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sentilab.evaluation.statistics import mcnemar
-
-_LEVEL = 0.05
+from sentilab.evaluation.statistics import SIGNIFICANT, mcnemar
 
 
 @dataclass(frozen=True)
@@ -51,4 +49,4 @@ def _is_worse(entry: Entry, best: Entry) -> bool:
     """McNemar's test. With several seeds, a row goes to the model that gets it right more often."""
     lead = np.atleast_2d(best.right).mean(axis=0) - np.atleast_2d(entry.right).mean(axis=0)
     won, lost = int(np.sum(lead > 0)), int(np.sum(lead < 0))
-    return won > lost and mcnemar(won, lost) < _LEVEL
+    return won > lost and mcnemar(won, lost) < SIGNIFICANT

@@ -19,7 +19,6 @@ from sentilab.reading import read
 
 Source = Model | str | Path  # a model, or what `load` takes
 
-_SIGNIFICANT = 0.05
 BUILT_IN_SLICES = ("length", "negation", "unknown words")
 
 
@@ -35,7 +34,7 @@ class Difference:
 
     @property
     def is_significant(self) -> bool:
-        return self.p_value < _SIGNIFICANT
+        return self.p_value < statistics.SIGNIFICANT
 
     @property
     def reading(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr
 
+SIGNIFICANT = 0.05  # a p-value below this shows a real difference
 _Z = 1.959964  # 95% of a normal distribution
 _BINS = 10
 
