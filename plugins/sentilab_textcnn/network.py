@@ -20,7 +20,10 @@ class TextCNNConfig(Config):
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "default": {"dimensions": 96, "vector_learning_rate": 0.15},
+    "default": {
+        "dimensions": 96, "dropout": 0.15, "vector_learning_rate": 0.6, "learning_rate": 2.5e-3,
+        "weight_decay": 0.3,
+    },
     "paper": {
         "vectors": "glove", "dimensions": 100, "filters": 100, "tokens": "basic_english",
         "min_count": 3, "keep_pretrained_words": False, "max_tokens": 512, "recipe": "adam",
