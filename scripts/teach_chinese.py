@@ -11,15 +11,40 @@ import sentilab
 ABOUT = """\
 It was trained on four fifths of the ChnSentiCorp hotel reviews (collected by Tan Songbo). To these
 were added blends of their clauses, model-labelled by an NB-SVM and three SA-KCNNs that learnt from
-the same reviews, and negated adjectives made by rule. It has read about nothing but hotels.
+the same reviews, and short verdicts made by rule from the reviews' adjectives and from a
+model-written list of others: plain, negated, and joined by "but". It has read no whole review of
+anything but a hotel.
 
 Its word vectors were distilled from paraphrase-multilingual-MiniLM-L12-v2 (Apache-2.0).
 """
 _CLAUSE = regex.compile(r"[^，。！？,.!?；;]+[，。！？,.!?；;]*")
 _AFFIRMED, _NEGATED = (
-    ("{}", "很{}", "非常{}"),
+    ("{}", "很{}", "非常{}", "太{}了", "真{}"),
     ("不{}", "不太{}", "不是很{}", "一点也不{}", "并不{}"),
 )
+
+
+_SUBJECTS = (
+    "",
+    "这个",
+    "东西",
+    "质量",
+    "服务",
+    "菜",
+    "味道",
+    "电影",
+    "这本书",
+    "手机",
+    "环境",
+    "物流",
+)
+# Model-written, for what hotel reviews seldom say.
+_ADJECTIVES = {
+    "negative": "难吃 难喝 难看 难听 难用 无聊 垃圾 糟糕 失望 后悔 讨厌 差劲 恶心 粗糙 油腻 敷衍 "
+    "乏味 劣质 拖沓 难受 离谱 坑人 麻烦 伤心 生气 幼稚 尴尬 卡顿",
+    "positive": "好吃 好喝 好看 好听 好用 好玩 精彩 有趣 美味 感人 喜欢 满意 推荐 优秀 新鲜 耐用 "
+    "流畅 划算 惊喜 幸福 快乐 开心 可爱 出色 经典 实用 结实 靠谱",
+}
 
 
 def lessons(reviews, validation):
@@ -35,7 +60,7 @@ def lessons(reviews, validation):
 
     texts = blends(reviews)
     taught, doubted = labelled(texts, ask(texts), sure=0.6)
-    return taught + both_ways(doubted) + 5 * negated(reviews)
+    return taught + both_ways(doubted) + verdicts(adjectives_of(reviews))
 
 
 def blends(reviews, count=80_000):
@@ -51,20 +76,30 @@ def blends(reviews, count=80_000):
     ]
 
 
-def negated(reviews):
-    """Adjectives that mostly one class's reviews stress, with and without a negation."""
+def adjectives_of(reviews):
+    """For each class: the listed adjectives, and those that mostly its own reviews stress."""
     pattern = r"(?V1)(?<!不|不是)(?:很|非常)([\p{Han}--[不]]\p{Han}?)(?!\p{Han})"
-    rows = []
+    parts = {label: reviews.select([y == label for y in reviews.labels]) for label in LABELS}
+    counts = {label: intensified(part, pattern) for label, part in parts.items()}
+    found = {}
     for own, other in LABELS, LABELS[::-1]:
-        ours, theirs = (
-            reviews.select([label == y for label in reviews.labels]) for y in (own, other)
-        )
-        counts = intensified(ours, pattern), intensified(theirs, pattern)
-        for word in counts[0]:
-            if (
-                counts[0][word] / len(ours) > 3 * (counts[1][word] + 0.5) / len(theirs)
-                and counts[0][word] >= 4
-            ):
-                rows += [(form.format(word), own) for form in _AFFIRMED]
-                rows += [(form.format(word), other) for form in _NEGATED]
+        odds = 3 * len(parts[own]) / len(parts[other])
+        stressed = [
+            w for w, n in counts[own].items() if n >= max(4, odds * (counts[other][w] + 0.5))
+        ]
+        listed = _ADJECTIVES[own].split()
+        found[own] = listed + [w for w in stressed if w not in _ADJECTIVES[other].split()]
+    return found
+
+
+def verdicts(adjectives, count=3000):
+    draw, rows = random.Random(0), []
+
+    def verdict(label, forms):
+        return draw.choice(_SUBJECTS) + draw.choice(forms).format(draw.choice(adjectives[label]))
+
+    for own, other in [LABELS, LABELS[::-1]] * count:
+        rows += [(verdict(own, _AFFIRMED), own), (verdict(own, _NEGATED), other)]
+        if draw.random() < 0.5:
+            rows.append((f"{verdict(other, _AFFIRMED)}，但是{verdict(own, _AFFIRMED)}", own))
     return rows

@@ -10,11 +10,12 @@ from scripts import teach_chinese, teach_english
 
 import sentilab
 from sentilab import Dataset
+from sentilab.checkpoint import Rows
 from sentilab.paths import BUNDLED_CHECKPOINTS
 
 # Sized so that the four stay under 32 MB together.
 SETTINGS = {
-    "textcnn-en": {"dimensions": 56, "epochs": 3, "min_count": 8, "vector_learning_rate": 0.1},
+    "textcnn-en": {"dimensions": 56, "epochs": 3, "min_count": 8, "vector_learning_rate": 0.3},
     "sakcnn-en": {"dimensions": 96, "epochs": 3, "min_count": 8, "units": 48},
     "textcnn-zh": {
         "widths": (1, 2, 3),
@@ -80,7 +81,7 @@ def main():
             architecture, data, validation=dataset_of(validation), device="cpu", **SETTINGS[name]
         )
         # Nobody will evaluate on the lessons, whose hashes would take a megabyte.
-        model.row_hashes = np.unique(dataset_of(public + validation).text_hashes)
+        model.rows = Rows.of(dataset_of(public).text_hashes, dataset_of(validation).text_hashes)
         figures = [
             (title, f"{sentilab.evaluate(model, test).accuracy:.1%}")
             for title, test in tests.items()

@@ -96,12 +96,23 @@ class Manifest(BaseModel):
 
 
 @dataclass(frozen=True)
+class Rows:
+    """The `Dataset.text_hashes` of the texts that a model has met."""
+
+    training: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
+    validation: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
+
+    @staticmethod
+    def of(training: np.ndarray, validation: np.ndarray) -> "Rows":
+        return Rows(np.unique(training), np.setdiff1d(validation, training))
+
+
+@dataclass(frozen=True)
 class Checkpoint:
     manifest: Manifest
     words: list[str]
     weights: dict[str, Tensor]
-    # uint64, of the texts that it was trained and validated on
-    row_hashes: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
+    rows: Rows = field(default_factory=Rows)
 
 
 def encode(checkpoint: Checkpoint, card: str) -> dict[str, bytes]:
@@ -112,8 +123,9 @@ def encode(checkpoint: Checkpoint, card: str) -> dict[str, bytes]:
         CARD: card.encode(),
         MANIFEST: checkpoint.manifest.model_dump_json(indent=2).encode(),
     }
-    if len(checkpoint.row_hashes):
-        files[ROWS] = save({"hashes": torch.tensor(checkpoint.row_hashes.view(np.int64))})
+    if len(checkpoint.rows.training):
+        parts = vars(checkpoint.rows).items()
+        files[ROWS] = save({part: torch.tensor(hashes.view(np.int64)) for part, hashes in parts})
     return files
 
 
@@ -132,10 +144,12 @@ def decode(name: str, files: Mapping[str, bytes]) -> Checkpoint:
     if ROWS not in files:
         return Checkpoint(manifest, words, weights)
     with _reading(name, ROWS):
-        hashes = load(files[ROWS]).get("hashes")
-        if hashes is None or hashes.dtype != torch.int64 or hashes.dim() != 1:
-            raise ValueError("it is not a row of 64-bit hashes")
-    return Checkpoint(manifest, words, weights, hashes.numpy().view(np.uint64))
+        parts = load(files[ROWS])
+        are_hashes = all(part.dtype == torch.int64 and part.dim() == 1 for part in parts.values())
+        if parts.keys() != vars(Rows()).keys() or not are_hashes:
+            raise ValueError("it is not two rows of 64-bit hashes")
+    rows = Rows(**{key: part.numpy().view(np.uint64) for key, part in parts.items()})
+    return Checkpoint(manifest, words, weights, rows)
 
 
 def write(folder: Path, files: Mapping[str, bytes], overwrite: bool) -> None:

@@ -12,7 +12,7 @@ import torch
 
 from sentilab import checkpoint, distribution, explain, hub
 from sentilab.card import write_card
-from sentilab.checkpoint import Checkpoint, Manifest, Record
+from sentilab.checkpoint import Checkpoint, Manifest, Record, Rows
 from sentilab.classifier import Classifier
 from sentilab.errors import SentilabError
 from sentilab.explain import DEFAULT_METHOD, Driver, Explanation, Flip
@@ -20,7 +20,7 @@ from sentilab.nn import devices
 from sentilab.nn.batch import Batch
 from sentilab.nn.config import Config
 from sentilab.nn.scoring import logits_of
-from sentilab.registry import find_model, load_network
+from sentilab.registry import find_model, load_network, registry
 from sentilab.specs import Saved
 from sentilab.store import Store
 from sentilab.text.vocabulary import Vocabulary
@@ -32,7 +32,7 @@ class Model(Classifier):
     architecture: str
     config: Config
     training: Record
-    row_hashes: np.ndarray  # of the texts that it was trained and validated on
+    rows: Rows
 
     @property
     def methods(self) -> list[str]:
@@ -101,7 +101,7 @@ class Model(Classifier):
             training=self.training,
         )
         weights = dict(self.network.state_dict())
-        return Checkpoint(manifest, self.vocabulary.words, weights, self.row_hashes)
+        return Checkpoint(manifest, self.vocabulary.words, weights, self.rows)
 
 
 def load(
@@ -169,6 +169,10 @@ def _find(source: str | Path) -> Path | None:
             return path
     if isinstance(source, str) and hub.is_id(source):
         return None
+    if source in registry().models:
+        raise SentilabError(
+            f"{source} is an architecture: train it first, or choose from {', '.join(folders)}."
+        )
     raise SentilabError(
         f"{hub.without_tokens(str(source))[:200]!r} is not a model's name, a folder or a Hub id. "
         f"The models are {', '.join(folders)}."
@@ -181,7 +185,8 @@ def _open(name: str, files: Mapping[str, bytes], device: str = "auto") -> Model:
         find_model(saved.manifest.model)
     except SentilabError as error:
         raise SentilabError(
-            f"{name} needs a plugin: install the one that its card names. {error}"
+            f"{name} needs a plugin: install the one that its card names, and restart any "
+            f"running page. {error}"
         ) from None
     try:
         model = _restore(saved, name, device)
@@ -226,7 +231,7 @@ def _restore(saved: Checkpoint, name: str, device: str) -> Model:
         architecture=spec.name,
         config=config,
         training=manifest.training,
-        row_hashes=saved.row_hashes,
+        rows=saved.rows,
     )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from sentilab.calibration import Calibration
-from sentilab.checkpoint import Record
+from sentilab.checkpoint import Record, Rows
 from sentilab.data import Dataset, match_labels
 from sentilab.errors import SentilabError, Stopped
 from sentilab.metrics import Confusion
@@ -118,7 +118,7 @@ def train(
         f1=seen.macro(seen.f1),
         notes=[event.note for event in events if event.note],
     )
-    hashes = [data.text_hashes, held_out.text_hashes, *([parent.row_hashes] if parent else [])]
+    trained_on = np.concatenate([rows.text_hashes, *([parent.rows.training] if parent else [])])
     return Model(
         network=network,
         vocabulary=ready.vocabulary,
@@ -129,7 +129,7 @@ def train(
         architecture=model,
         config=ready.config,
         training=record,
-        row_hashes=np.unique(np.concatenate(hashes)),
+        rows=Rows.of(trained_on, held_out.text_hashes),
     )
 
 

@@ -1,6 +1,6 @@
 """Several models on the same rows, and the texts behind their figures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import combinations
@@ -10,7 +10,7 @@ from typing import Any, overload
 import numpy as np
 
 from sentilab.data import Dataset, write_rows
-from sentilab.data.cells import counted, quoted
+from sentilab.data.cells import counted, fold, quoted
 from sentilab.errors import SentilabError
 from sentilab.evaluation import slices, statistics
 from sentilab.evaluation.figures import Evaluation
@@ -18,6 +18,7 @@ from sentilab.model import Model, by_name, load
 from sentilab.reading import read
 
 Source = Model | str | Path  # a model, or what `load` takes
+Labels = Mapping[str, str] | None
 
 BUILT_IN_SLICES = ("length", "negation", "unknown words")
 
@@ -77,13 +78,17 @@ class Case:
 class Comparison:
     data: Dataset
     results: dict[str, Evaluation]
+    left_out: int = 0  # rows that a model was trained on
 
     @cached_property
     def differences(self) -> list[Difference]:
+        """For each pair of models, on the rows that neither was trained on, if there are any."""
         tests = []
         for (first, a), (second, b) in combinations(self.results.items(), 2):
-            counts = int((a.right & ~b.right).sum()), int((b.right & ~a.right).sum())
-            tests.append(Difference(first, second, *counts, statistics.mcnemar(*counts)))
+            if (fair := a.is_new & b.is_new).any():
+                lead = a.right[fair].astype(int) - b.right[fair]
+                counts = int((lead > 0).sum()), int((lead < 0).sum())
+                tests.append(Difference(first, second, *counts, statistics.mcnemar(*counts)))
         return tests
 
     @property
@@ -92,6 +97,8 @@ class Comparison:
 
     def slices(self, by: str) -> list[Slice]:
         """Accuracy by one of `slice_names`: length, negation, unknown words or a file's column."""
+        if by not in self.slice_names:
+            by = {fold(name): name for name in self.slice_names}.get(fold(by), by)
         if by not in self.slice_names:
             raise SentilabError(
                 f"Rows cannot be sliced by {by!r}. Choose from {', '.join(self.slice_names)}."
@@ -156,6 +163,7 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         return {
             "data": self.data.name,
+            "left_out": self.left_out,
             "models": [result.to_dict() for result in self.results.values()],
             "differences": [asdict(d) | {"reading": d.reading} for d in self.differences],
         }
@@ -187,34 +195,44 @@ class Comparison:
 
 @overload
 def evaluate(
-    models: Source, data: Dataset | str | Path, *, mapping: Mapping[str, str] | None = None
+    models: Source, data: Dataset | str | Path, *, mapping: Labels = None, unseen: bool = False
 ) -> Evaluation: ...
 @overload
 def evaluate(
     models: Sequence[Model] | list[str],
     data: Dataset | str | Path,
     *,
-    mapping: Mapping[str, str] | None = None,
+    mapping: Labels = None,
+    unseen: bool = False,
 ) -> Comparison: ...
 def evaluate(
     models: Source | Sequence[Source],
     data: Dataset | str | Path,
     *,
-    mapping: Mapping[str, str] | None = None,
+    mapping: Labels = None,
+    unseen: bool = False,
 ) -> Evaluation | Comparison:
     """One model's figures, or a comparison for a list of models.
 
     `mapping` says which of a model's labels each of the data's stands for, where that is not plain.
+    `unseen` leaves out the rows that any of the models was trained on.
     """
     data = data if isinstance(data, Dataset) else read(data)
-    if isinstance(models, Source):
-        return Evaluation(_loaded(models), data, mapping)
-    named = by_name(list(map(_loaded, models)))
-    results = {name: Evaluation(model, data, mapping) for name, model in named.items()}
+    sources = [models] if isinstance(models, Source) else models
+    named = by_name([model if isinstance(model, Model) else load(model) for model in sources])
+    rows = _unseen_by(named.values(), data) if unseen else data
+    results = {name: Evaluation(model, rows, mapping) for name, model in named.items()}
     for name, result in results.items():
         result.name = name  # two models may bring the same one
-    return Comparison(data, results)
+    comparison = Comparison(rows, results, len(data) - len(rows))
+    return next(iter(results.values())) if isinstance(models, Source) else comparison
 
 
-def _loaded(model: Source) -> Model:
-    return model if isinstance(model, Model) else load(model)
+def _unseen_by(models: Iterable[Model], data: Dataset) -> Dataset:
+    seen = np.isin(data.text_hashes, np.concatenate([model.rows.training for model in models]))
+    if seen.all():
+        raise SentilabError(
+            "These models were trained on every one of these rows, so none is left. "
+            "Choose other rows or fewer models, or keep the rows that were trained on."
+        )
+    return data.select(~seen) if seen.any() else data

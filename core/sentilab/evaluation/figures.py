@@ -54,11 +54,12 @@ class Evaluation:
         self.calibration_error = statistics.calibration_error(self.reliability)
         self.unsure_share = float(self.answers.unsure.mean())
 
-        is_new = ~np.isin(data.text_hashes, model.row_hashes)
+        self.is_new = is_new = ~np.isin(data.text_hashes, model.rows.training)
+        self.validation_rows = int(np.isin(data.text_hashes, model.rows.validation).sum())
         self.rows_seen_in_training = self.rows - int(is_new.sum())
         self.accuracy_on_new_rows = float(self.right[is_new].mean()) if is_new.any() else None
         self.flattered = self.rows_seen_in_training >= _MANY * self.rows
-        self.notes = list(filter(None, [matched.note, self._overlap(), *self._unread()]))
+        self.notes = list(filter(None, [matched.note, self._overlap(), *self._caveats()]))
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, as JSON can hold them."""
@@ -82,7 +83,7 @@ class Evaluation:
         if self.accuracy_on_new_rows is None:
             return (
                 "All these rows were in its training data, so the figures flatter it. "
-                "Evaluate it on rows that it has not seen."
+                "Evaluate it on other rows."
             )
         return (
             f"{seen:,} of these {self.rows:,} rows {'was' if seen == 1 else 'were'} in its "
@@ -90,8 +91,13 @@ class Evaluation:
             f"On the rest, its accuracy is {self.accuracy_on_new_rows:.1%}."
         )
 
-    def _unread(self) -> Iterator[str]:
+    def _caveats(self) -> Iterator[str]:
         answers = self.answers
+        if self.validation_rows >= _MANY * self.rows:
+            yield (
+                f"{self.validation_rows:,} of these rows were held out of its training, and chose "
+                "its epoch, so the figures are a little optimistic."
+            )
         if (strange := int(np.count_nonzero(answers.known < ENOUGH_KNOWN))) >= _MANY * self.rows:
             yield f"It knows few of the words in {counted(strange, 'text')}."
         if cut := int(np.count_nonzero(answers.tokens > (answers.max_tokens or np.inf))):
