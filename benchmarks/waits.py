@@ -91,78 +91,105 @@ def crowd(url, texts, expected, seconds, memory):
     return [f"{len(latencies):,}", *shares, f"{before:.2f} to {memory():.2f} GB"]
 
 
-def train_on_page(page, reviews, **settings):
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def upload(page, tab, file):
+    page.get_by_role("tab", name=tab).click()
+    page.locator(f"#{tab.lower()}-files input[type=file]").set_input_files(file)
+    expect(page.locator(f"#{tab.lower()}-preview")).to_contain_text("25,000 rows")
+
+
+def imdb_on_page(page, train, test):
+    """Each step's seconds, and the accuracies that the page shows."""
+
+    def wait(button, selector, count):
+        press(page, button)
+        expect(page.locator(selector)).to_have_count(count)
+
+    waits = {"Upload and preview 25,000 reviews": common.timed(upload, page, "Train", train)[1]}
+    _, waits["Train both models on them"] = common.timed(wait, "Train", "[data-state=finished]", 2)
+    upload(page, "Evaluate", test)
+    for name in "sakcnn", "textcnn":
+        page.get_by_role("checkbox", name=f"{name}-en").uncheck()
+        page.get_by_role("checkbox", name=f"{name}-train").check()
+    page.get_by_role("checkbox", name="Leave out rows").uncheck()
+    _, waits["Evaluate both on 25,000"] = common.timed(wait, "Evaluate", "#figures .confusion", 2)
+    accuracies = page.locator("#figures .figures b").all_inner_texts()
+    expect(page.locator("#drivers .card")).to_have_count(2)
+
+    page.get_by_role("tab", name="Predict").click()
+    page.get_by_role("button", name="Score a whole file").click()
+    page.locator("#bulk-file input[type=file]").set_input_files(test)
+    expect(page.get_by_label("Column to score")).to_have_value("text")
+    scoring = wait, "Score with the chosen models", "#bulk-status .done", 1
+    _, waits["Score a file of 25,000 with both"] = common.timed(*scoring)
+    return waits, accuracies
+
+
+def keep_training(page):
     page.get_by_role("tab", name="Train").click()
-    page.locator("#train-files input[type=file]").set_input_files(reviews)
-    expect(page.locator("#train-preview")).to_contain_text("25,000 rows")
     page.get_by_role("button", name="Settings").click()
-    for name, value in settings.items():
-        page.locator(f"#settings [data-model=sakcnn][name={name}]").fill(str(value))
-    page.get_by_role("button", name="Train", exact=True).click()
+    page.locator("#settings [data-model=sakcnn][name=epochs]").fill("100")
+    press(page, "Train")
     expect(page.locator("#runs [data-state=running] svg").first).to_be_visible()
+
+
+def without_the_page(home, sentences):
+    model, command = sentilab.load(MODEL), ("-m", "sentilab")
+    return {
+        "Importing torch and gradio": median(python("-c", "import torch, gradio")),
+        "The page is ready": statistics.median(starting(home) for _ in range(5)),
+        "`sentilab --help`": median(python(*command, "--help")),
+        "`sentilab predict`, one sentence": median(python(*command, "predict", "Ok.", "-m", MODEL)),
+        "A loaded model scores a sentence": statistics.median(
+            common.timed(model.predict, [text])[1] for text in sentences
+        ),
+    }
 
 
 def main():
     options = common.parser(__doc__)
     options.add_argument("--seconds", type=int, default=60, help="of each load")
     chosen, home = options.parse_args(), Path(tempfile.mkdtemp())
+    files = [common.path(chosen.data, f"imdb/{part}.parquet") for part in ("train", "test")]
     sentences = common.load(chosen.data, "sst5/test").texts[:1000]
-    test = common.load(chosen.data, "imdb/test")
-    reviews = [text for text in test.texts if 280 < len(text.split()) < 320][:9]
-    model = sentilab.load(MODEL)
-    waits = {
-        "Importing torch and gradio": median(python("-c", "import torch, gradio")),
-        "The page is ready": statistics.median(starting(home) for _ in range(5)),
-        "`sentilab --help`": median(python("-m", "sentilab", "--help")),
-        "`sentilab predict`, one sentence": median(
-            python("-m", "sentilab", "predict", "Fine.", "-m", MODEL)
-        ),
-        "A loaded model scores a sentence": statistics.median(
-            common.timed(model.predict, [text])[1] for text in sentences
-        ),
-    }
+    reviews = [x for x in common.load(chosen.data, "imdb/test").texts if 280 < len(x.split()) < 320]
+    waits = without_the_page(home, sentences)
     expect.set_options(timeout=300_000)
     with served(home) as (server, url), sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(url)
         expect(page.locator("#answers .card").first).to_be_visible()
-        for what, texts in ("a sentence", sentences[:15]), ("a 300-word review", reviews):
-            waits[f"The page answers {what}, two models, highlighted"] = statistics.median(
-                typing(page, text) for text in texts
-            )
-        print(
-            common.table(
-                ["Wait, median", ""],
-                [
-                    (what, f"{s * 1000:,.1f} ms" if s < 1 else f"{s:.2f} s")
-                    for what, s in waits.items()
-                ],
-            ),
-            "\n",
-            flush=True,
-        )
+        for what, texts in ("a sentence", sentences[:15]), ("a 300-word review", reviews[:9]):
+            seconds = statistics.median(typing(page, text) for text in texts)
+            waits[f"The page answers and highlights {what}, two models"] = seconds
+        steps, accuracies = imdb_on_page(page, *files)
+        rows = [
+            (what, f"{s:.3g} s" if s > 1 else f"{s * 1000:.3g} ms")
+            for what, s in (waits | steps).items()
+        ]
+        print(common.table(["Wait", "Time"], rows), "\n")
+        print("SA-KCNN and TextCNN, as trained on the page:", *accuracies, "\n", flush=True)
 
         def memory():
             return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.pid)])) / 1e6
 
-        load = url, sentences, model.predict_proba(sentences)[:, 1], chosen.seconds, memory
+        expected = sentilab.load(MODEL).predict_proba(sentences)[:, 1]
+        load = url, sentences, expected, chosen.seconds, memory
         rows = [["Alone", *crowd(*load)]]
-        file = common.path(chosen.data, "imdb/train.parquet")
-        train_on_page(page, file, epochs=100)
+        keep_training(page)
         rows.append(["While SA-KCNN trains on IMDb", *crowd(*load)])
         expect(page.locator("#runs [data-model=sakcnn][data-state=running]")).to_be_visible()
-        print(
-            common.table(
-                [
-                    f"{CLIENTS} clients for {chosen.seconds} s",
-                    "Answers",
-                    "Median",
-                    "95th percentile",
-                    "Memory",
-                ],
-                rows,
-            )
-        )
+        header = [
+            f"{CLIENTS} clients for {chosen.seconds} s",
+            "Answers",
+            "Median",
+            "95th percentile",
+            "Memory",
+        ]
+        print(common.table(header, rows))
     shutil.rmtree(home)
 
 

@@ -1,6 +1,7 @@
 """The real page, served by a process of its own."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -32,4 +33,6 @@ def serving(home, command=(sys.executable, ROOT / "app.py"), cwd=ROOT, env=None)
     finally:
         server.kill()
         server.wait()
-    assert "Traceback" not in log.read_text(), log.read_text()
+    # Gradio leaves event loops open, which complain if they are collected after their sockets.
+    printed = re.sub(r"in: <function BaseEventLoop.__del__.*\nTraceback", "", log.read_text())
+    assert "Traceback" not in printed, printed

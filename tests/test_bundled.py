@@ -13,7 +13,7 @@ SENTENCES = {
     },
     "zh": {
         "positive": ["我喜歡這家餐館飯菜", "房间很干净，服务也好"],
-        "negative": ["不太好", "房间很脏，再也不来了"],
+        "negative": ["不太好", "房间很脏，再也不来了", "菜很难吃"],
     },
 }
 NAMES = [f"{architecture}-{language}" for architecture in accuracy.MODELS for language in SENTENCES]

@@ -166,7 +166,8 @@ def test_an_archive_carries_the_checkpoint_and_nothing_beside_it(model, folder, 
     loaded = load_archive(path)
     assert loaded.name == "mine"
     assert np.array_equal(loaded.predict_proba(TEXTS), model.predict_proba(TEXTS))
-    assert np.array_equal(loaded.row_hashes, model.row_hashes)
+    assert np.array_equal(loaded.rows.training, model.rows.training)
+    assert np.array_equal(loaded.rows.validation, model.rows.validation)
 
 
 @pytest.mark.parametrize("name", ["../out", "a/../../out", "/out", "..\\out", "C:\\out", "C:out"])

@@ -172,6 +172,7 @@ def test_the_report_shows_markup_as_text_and_fetches_nothing(tmp_path):
         (["train", "textcnn", "reviews.csv", "--name", "textcnn-en"], "already a model"),
         (["train", "textcnn", "reviews.csv", "-o", "reviews.csv"], "already exists"),
         (["train", "textcnn", "reviews.csv", "--device", "tpu"], "no device 'tpu'"),
+        (["predict", "good", "-m", "textcnn"], "is an architecture"),
         (["predict", " "], "empty"),
         (["predict", "-f", "reviews.csv"], "Choose a model"),
         (["explain", "good", "-m", "textcnn-en", "--method", "attention"], "no method 'attention'"),
@@ -183,3 +184,17 @@ def test_a_mistake_gets_one_plain_message(run, reviews, arguments, cause):
     done = run(*arguments)
     assert done.code == 1 and not done.out
     assert cause in done.err.splitlines()[-1]
+
+
+def test_a_model_is_judged_on_the_rows_that_it_was_not_trained_on(run, reviews):
+    renames = "--map", "negative=bad", "--map", "positive=good"
+    trained = run("train", "textcnn", reviews, *renames, "--name", "mine", "--json").json
+    assert sentilab.load("mine").labels == ["bad", "good"]
+
+    both = "evaluate", reviews, "-m", "mine", "-m", "sakcnn-en", "--json"
+    everything, unseen = run(*both).json, run(*both, "--unseen", "--by", "TOPIC").json
+    assert everything["models"][0]["flattered"] and not unseen["models"][0]["flattered"]
+    assert unseen["left_out"] == trained["rows"]
+    assert unseen["models"][0]["accuracy"] == pytest.approx(trained["accuracy"])
+    assert "a little optimistic" in " ".join(unseen["models"][0]["notes"])
+    assert everything["differences"] == unseen["differences"]  # seen rows prove nothing

@@ -159,7 +159,8 @@ def test_models_are_lined_up_by_label_and_not_by_position():
     ],
 )
 def test_rows_seen_in_training_get_a_note_in_proportion(seen, new, flattered, note):
-    texts = [text.upper() for text in sample().texts[:seen]] + ["wonderful and delicious"] * new
+    learnt, _ = sample().split(0.1, seed=0)
+    texts = [text.upper() for text in learnt.texts[:seen]] + ["wonderful and delicious"] * new
     result = evaluate(trained("textcnn"), Dataset(texts, ["positive"] * len(texts)))
     assert (result.rows_seen_in_training, result.flattered) == (seen, flattered)
     assert result.accuracy_on_new_rows == (1 if new else None)

@@ -85,7 +85,7 @@ def test_the_card_has_metadata_and_figures_and_no_text_or_path(hub, token, tmp_p
     sent = b"".join(files.values())
     for private in [*data.texts, "secret folder", str(tmp_path), token]:
         assert private.encode() not in sent
-    assert model.row_hashes[:1].tobytes() not in sent
+    assert model.rows.training[:1].tobytes() not in sent
 
 
 def test_the_card_links_a_named_data_set(model):

@@ -152,7 +152,8 @@ def test_init_continues_with_new_words_and_labels(architecture):
     assert child.predict(texts) == child.labels
     assert set(parent.vocabulary.words) < set(child.vocabulary.words)
     assert child.training.continued_from == parent.name
-    assert sentilab.evaluate(child, sample()).rows_seen_in_training == len(sample())
+    parents_rows, _ = sample().split(0.1, seed=0)
+    assert sentilab.evaluate(child, parents_rows).rows_seen_in_training == len(parents_rows)
     assert np.array_equal(parent.predict_proba(["awful"]), before)
 
 

@@ -97,7 +97,7 @@ def test_a_slice_that_is_cut_off_is_run_again_on_the_cpu(lender):
     assert_equal(sliced, whole)
     assert lender.calls == STEPS
     assert sliced.training.device == "ZeroGPU, then CPU"
-    assert "GPU task aborted" in sliced.training.notes[-1]
+    assert "GPU task aborted" in " ".join(sliced.training.notes)
 
 
 def test_a_stop_reaches_into_a_slice_and_keeps_its_epoch(lender, monkeypatch):
@@ -135,7 +135,7 @@ torch.set_num_threads(1)
 def outcome(device):
     model = zero_gpu.train("textcnn", "sample", device=device, **{SETTINGS})
     scores = sentilab.load(model.save()).predict_proba(["not bad at all " * 6000, "dull"])
-    return scores.tolist(), model.training.device, model.training.notes[-1]
+    return scores.tolist(), model.training.device, " ".join(model.training.notes)
 
 with ThreadPoolExecutor(1) as thread:
     print(json.dumps([torch.cuda.is_available(), *thread.map(outcome, ["cpu", "auto", "auto"])]))

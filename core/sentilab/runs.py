@@ -18,7 +18,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from sentilab.comparing.verdict import Entry, verdict
-from sentilab.data import Dataset
+from sentilab.data import Dataset, write_rows
 from sentilab.errors import SentilabError, Stopped
 from sentilab.model import Model
 from sentilab.registry import registry
@@ -48,6 +48,8 @@ class Run(BaseModel):
     losses: list[tuple[float, float]] = []  # (epochs done, training loss)
     epochs: list[Epoch] = []
     saved_as: str | None = None
+    accuracy: float | None = None  # of the saved model, on its validation rows
+    f1: float | None = None
     message: str = ""  # the result, or why there is none
     push_note: str = ""
     verdict: str = ""  # on the job's models so far
@@ -65,7 +67,7 @@ class _Job:
     push: Callable[[Model], str] | None
     most_seconds: float | None
     stop: threading.Event = field(default_factory=threading.Event)
-    entries: dict[float, list[Entry]] = field(default_factory=dict)  # by validation share
+    entries: dict[str, list[Entry]] = field(default_factory=dict)  # by their validation rows
 
 
 _live: dict[Path, tuple[Run, _Job]] = {}  # by the run's file, for every home in this process
@@ -121,6 +123,8 @@ class Runs:
             self._folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise SentilabError(f"The run could not be kept on disk: {error.strerror}.") from None
+        for old in self._folder.glob("*.jsonl"):
+            old.unlink(missing_ok=True)
         for number, (model, own) in enumerate(settings.items()):
             run = Run(id=f"{key}-{number:02}", job=key, model=model, data=data.name, device=where)
             lock = self._lock(run)
@@ -147,6 +151,10 @@ class Runs:
         """The runs of the newest job."""
         files = self._files()
         return self.of_job(_job_of(files[-1])) if files else []
+
+    def held_out(self, run: Run) -> Path:
+        """A file of its validation rows, which is kept until the next job starts."""
+        return self._file(run).with_suffix(".jsonl")
 
     def _work(
         self, run: Run, job: _Job, lock: BaseFileLock, name: str, keywords: dict[str, Any]
@@ -181,14 +189,22 @@ class Runs:
         self._store.keep(model, name)
         run.saved_as, run.message = model.name, model.training.summary
         run.device = model.training.device
-        if "validation" not in keywords:
-            run.verdict = _judge(job, model)
+        run.accuracy, run.f1 = model.training.accuracy, model.training.f1
+        held_out = job.data.select(np.isin(job.data.text_hashes, model.rows.validation))
+        if len(held_out):
+            run.verdict = _judge(job, model, held_out)
+            self._keep_held_out(run, held_out)
         if job.push:
             try:
                 run.push_note = f"Pushed to {job.push(model)}"
             except SentilabError as error:
                 run.push_note = f"{error} The model is saved: push it from the Models tab."
         return "stopped" if model.training.stopped_early else "finished"
+
+    def _keep_held_out(self, run: Run, rows: Dataset) -> None:
+        cells = zip(rows.texts, rows.labels, *rows.columns.values(), strict=True)
+        with suppress(SentilabError):  # the model is saved, and that is what matters
+            write_rows(self.held_out(run), ["text", "label", *rows.columns], cells)
 
     def _note(self, run: Run, event: Progress) -> None:
         if event.note:
@@ -239,12 +255,10 @@ def _job_of(file: Path) -> str:
     return file.stem.rpartition("-")[0]
 
 
-def _judge(job: _Job, model: Model) -> str:
+def _judge(job: _Job, model: Model, rows: Dataset) -> str:
     """The verdict on the job's models that share this one's validation rows, if any do."""
-    share = model.config.validation_share
-    _, rows = job.data.split(share, model.training.seed)
     right = np.array(model.answer(rows.texts).labels, object) == rows.labels
-    rivals = job.entries.setdefault(share, [])
+    rivals = job.entries.setdefault(rows.fingerprint, [])
     rivals.append(Entry(model.name, model.training.seconds, right))
     return verdict(rivals).reading if len(rivals) > 1 else ""
 

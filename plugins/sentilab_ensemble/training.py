@@ -63,5 +63,5 @@ def _relay(
         # Until the last member runs, nobody knows how long is left.
         left = event.seconds_left if index == count - 1 else None
         training.report(Progress(event.note, done, count, event.loss, left))
-    else:
+    elif not epochs:  # a note on which of its epochs it kept would read as the ensemble's
         training.report(event)

@@ -118,7 +118,7 @@ def test_upload_train_reload_predict_explain(visit, reviews):
     expect(page("#runs .run[data-state=stopped]")).to_contain_text("Saved as textcnn-reviews")
 
     page.press("Predict with it")
-    expect(page("#answers h3")).to_have_text(["sakcnn-en", "textcnn-en", "textcnn-reviews"])
+    expect(page("#answers h3")).to_contain_text(["sakcnn-en", "textcnn-reviews from reviews.csv"])
     expect(page("#answers [data-model=textcnn-reviews] .verdict")).to_contain_text("negative")
     page.press("Explain in depth")
     expect(page("#matrix [data-model=textcnn-reviews] .reading")).to_have_count(2)
@@ -164,6 +164,12 @@ def test_a_real_export_from_upload_to_scored_download(visit, shared_data):
     page.choose("Ratings", "negative, positive")
     expect(page("#train-preview")).to_contain_text("Skipped 140 rows with a middle rating")
     page.train_only("sakcnn", epochs=2)
+    page.press("See its mistakes")
+    expect(page("#figures")).to_contain_text("held out of its training")
+    expect(page("#cases .prose").first).to_be_visible()
+    page.choose("Slice by", "variation")
+    expect(page("#slices")).to_contain_text("Black")
+    page.tab("Train")
     page.press("Predict with it")
 
     page.button("Score a whole file").click()
@@ -208,6 +214,7 @@ def test_unknown_labels_open_the_field_that_matches_them(visit, tmp_path):
     page.press("Evaluate")
     expect(page("#figures .problem")).to_contain_text("'keep'")
     page.field("One to a line").fill("keep = positive\nbin = negative")
+    expect(page("#evaluate-preview .shares")).to_contain_text("positive")
     page.press("Evaluate")
     expect(page("#figures .figures")).to_contain_text("100.0%")
 

@@ -28,6 +28,7 @@ def failures(name):
 
 def test_the_tutorials_commands_work(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    printed = ""
     for program, *arguments in map(shlex.split, blocks("sh")[0].splitlines()):
         if program == "pip":
             monkeypatch.syspath_prepend(pip_install(arguments[-1], tmp_path / "site"))
@@ -36,7 +37,8 @@ def test_the_tutorials_commands_work(run, tmp_path, monkeypatch):
         else:
             ran = run(*arguments)
             assert ran.code == 0, ran.out + ran.err
-    assert "wonderful" in ran.out
+            printed += ran.out
+    assert "wonderful" in printed and "The best is" in printed
 
 
 def test_the_tutorials_model_passes(home):

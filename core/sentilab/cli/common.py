@@ -31,6 +31,10 @@ Data = Annotated[
 TextColumnName = Annotated[str | None, Option("--text", help="The column of texts.")]
 LabelColumnName = Annotated[str | None, Option("--label", help="The column of labels.")]
 Stars = Annotated[int | None, Option(help="Group star ratings into 2 or 3 classes.")]
+LabelMap = Annotated[
+    list[str] | None,
+    Option("--map", metavar="OLD=NEW", help="Rename or merge a label. OLD= leaves its rows out."),
+]
 Models = Annotated[
     list[str] | None,
     Option(
@@ -51,8 +55,15 @@ Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def read(data: list[str], text: str | None, label: str | None, stars: int | None) -> Dataset:
-    return sentilab.read(data[0] if len(data) == 1 else data, text=text, label=label, stars=stars)
+def read(
+    data: list[str],
+    text: str | None,
+    label: str | None,
+    stars: int | None,
+    renames: list[str] | None,
+) -> Dataset:
+    found = sentilab.read(data[0] if len(data) == 1 else data, text=text, label=label, stars=stars)
+    return found.relabel(pairs(renames, "--map")) if renames else found
 
 
 def load_models(names: list[str] | None, texts: Sequence[str], device: str = "auto") -> list[Model]:

@@ -14,6 +14,7 @@ from sentilab.cli.common import (
     Device,
     Json,
     LabelColumnName,
+    LabelMap,
     Preset,
     Settings,
     Stars,
@@ -43,6 +44,7 @@ def compare(
     text: TextColumnName = None,
     label: LabelColumnName = None,
     stars: Stars = None,
+    renames: LabelMap = None,
     preset: Preset = "default",
     settings: Settings = None,
     seeds: Annotated[int, Option(help="How many times to train each model.")] = 1,
@@ -61,8 +63,8 @@ def compare(
     line_up(contenders, preset, shared)
     if output:
         reserve(output, overwrite=False)
-    dataset = common.read(data, text, label, stars)
-    scored = common.read([test], text, label, stars) if test else None
+    dataset = common.read(data, text, label, stars, renames)
+    scored = common.read([test], text, label, stars, renames) if test else None
     common.note(*dataset.notes, *dataset.skipped_notes)
 
     try:

@@ -12,6 +12,7 @@ from sentilab.cli.common import (
     Device,
     Json,
     LabelColumnName,
+    LabelMap,
     Models,
     Stars,
     TextColumnName,
@@ -28,10 +29,10 @@ def evaluate(
     text: TextColumnName = None,
     label: LabelColumnName = None,
     stars: Stars = None,
-    mapping: Annotated[
-        list[str] | None,
-        Option("--map", metavar="FOUND=KNOWN", help="Read a label of the data as a model's."),
-    ] = None,
+    renames: LabelMap = None,
+    unseen: Annotated[
+        bool, Option("--unseen", help="Leave out the rows that a model was trained on.")
+    ] = False,
     by: Annotated[
         list[str] | None, Option(help="Slice by length, negation, 'unknown words' or a column.")
     ] = None,
@@ -45,11 +46,10 @@ def evaluate(
     json: Json = False,
 ) -> None:
     """Measure models on labelled texts, and find where they fail."""
-    spelt = common.pairs(mapping, "--map")
-    dataset = common.read(data, text, label, stars)
+    dataset = common.read(data, text, label, stars, renames)
     common.note(*dataset.notes, *dataset.skipped_notes)
     loaded = common.load_models(models, dataset.texts, device)
-    comparison = sentilab.evaluate(loaded, dataset, mapping=spelt)
+    comparison = sentilab.evaluate(loaded, dataset, unseen=unseen)
     slices = {name: comparison.slices(name) for name in by or ()}
     named = zip(comparison.results, loaded, strict=True)
     phrases = {name: model.drivers(dataset.texts) for name, model in named if drivers}
@@ -104,5 +104,7 @@ def _show(comparison: Comparison) -> None:
             ],
             name,
         )
+    if comparison.left_out:
+        common.say(f"Left out: {comparison.left_out:,} rows that a model was trained on.")
     common.say(*(f"{name}: {note}" for name, result in results.items() for note in result.notes))
     common.say(*(difference.reading for difference in comparison.differences))

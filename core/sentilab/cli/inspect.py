@@ -1,5 +1,5 @@
 from sentilab.cli import common
-from sentilab.cli.common import Data, Json, LabelColumnName, Stars, TextColumnName, brief
+from sentilab.cli.common import Data, Json, LabelColumnName, LabelMap, Stars, TextColumnName, brief
 
 
 def inspect(
@@ -7,12 +7,13 @@ def inspect(
     text: TextColumnName = None,
     label: LabelColumnName = None,
     stars: Stars = None,
+    renames: LabelMap = None,
     json: Json = False,
 ) -> None:
     """Show what is read from a file, before training on it."""
     from sentilab.data import preview
 
-    seen = preview(common.read(data, text, label, stars))
+    seen = preview(common.read(data, text, label, stars, renames))
     if json:
         common.print_json(seen)
         return

@@ -16,6 +16,7 @@ from sentilab.cli.common import (
     Device,
     Json,
     LabelColumnName,
+    LabelMap,
     Preset,
     Settings,
     Stars,
@@ -33,6 +34,7 @@ def train(
     text: TextColumnName = None,
     label: LabelColumnName = None,
     stars: Stars = None,
+    renames: LabelMap = None,
     preset: Preset = "default",
     settings: Settings = None,
     seed: Annotated[int, Option(help="The same seed gives the same model on a CPU.")] = 0,
@@ -59,7 +61,7 @@ def train(
         store.new_folder(name)
     if push:
         hub.check_push(push)
-    dataset = common.read(data, text, label, stars)
+    dataset = common.read(data, text, label, stars, renames)
     common.note(*dataset.notes, *dataset.skipped_notes)
 
     with _stop_on_interrupt() as stop, _reporter() as report:

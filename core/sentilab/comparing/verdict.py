@@ -42,6 +42,8 @@ def verdict(entries: Sequence[Entry]) -> Verdict:
         reading += " Every faster model is measurably worse."
     elif len(entries) > 1:
         reading += " It is also the fastest."
+    if len(entries) > 1 and not worse:
+        reading += " The differences in accuracy may be luck."
     return Verdict(best.name, fastest.name, worse, reading)
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sentilab import limits
 from sentilab.data.cells import cell_texts, counted, fold, quoted
-from sentilab.data.labels import is_missing, merge_spellings, ordered
+from sentilab.data.labels import is_missing, merge_spellings, ordered, renamed
 from sentilab.data.stars import star_groups
 from sentilab.errors import SentilabError
 
@@ -95,7 +95,8 @@ class Dataset:
             raise SentilabError(
                 f"Too few rows to split: {quoted(small)} "
                 f"({counted(sum(counts[label] for label in small), 'row')}). Each class needs at "
-                "least two different texts of its own: add some, or remove or relabel those rows."
+                "least two different texts of its own: add some, or rename the class or leave it "
+                "out (--map on the command line)."
             )
         return self.select(~held), self.select(held)
 
@@ -115,6 +116,14 @@ class Dataset:
         ]
         grouped.notes.append(f"Grouped the ratings: {'; '.join(parts)}.")
         return grouped
+
+    def relabel(self, mapping: Mapping[str, str]) -> "Dataset":
+        """Rename or merge classes. One that is mapped to "" is left out."""
+        changed = self.select(range(len(self)))
+        changed.labels = renamed(self.labels, mapping)
+        changed.skip("a label mapped to nothing", [not label for label in changed.labels])
+        changed._check_labels()
+        return changed
 
     def skip(self, reason: str, unusable: list[bool]) -> None:
         """Leave out the marked rows, and count them under `reason`."""

@@ -31,7 +31,9 @@ _WORDS = {
 }
 _SENTIMENT = {word: level for level, words in _WORDS.items() for word in words.split(", ")}
 
-_MISSING = re.compile(r"|na|n/a|nan|null|#(n/a|name\?|[a-z/0]+!)")
+_SHORT_FOR = {"pos": "positive", "neg": "negative", "neu": "neutral", "neut": "neutral"}
+
+_MISSING = re.compile(r"\?*|tbd|todo|na|n/a|nan|null|#(n/a|name\?|[a-z/0]+!)")
 _NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d{,20}([eE][+-]\d\d?)?|,\d{1,2})?")
 _STARS = re.compile(
     r"(\d+(?:[.,]\d+)?) ?(?:(?:/|out of|of|von|sur|de|su) ?(?:5|10))? ?"
@@ -51,12 +53,24 @@ def merge_spellings(labels: Sequence[str]) -> list[str]:
     """Write each label in its commonest spelling, whatever the order of the rows."""
     counts = Counter(labels)
     usual = {_key(label): _tidy(label) for label in sorted(counts, key=lambda x: (counts[x], x))}
+    usual |= {short: usual[word] for short, word in _SHORT_FOR.items() if word in usual}
     spelling = {label: usual[_key(label)] for label in counts}
     return [spelling[label] for label in labels]
 
 
+def renamed(labels: Sequence[str], mapping: Mapping[str, str]) -> list[str]:
+    """The labels, with each that the mapping names, under any spelling, replaced."""
+    found = {_key(label): label for label in ordered(labels)}
+    if absent := [old for old in mapping if _key(cell_text(old)) not in found]:
+        raise SentilabError(
+            f"No row has the label {quoted(absent)}. The labels are {quoted(found.values())}."
+        )
+    new = {found[_key(cell_text(old))]: cell_text(label) for old, label in mapping.items()}
+    return merge_spellings([new.get(label, label) for label in labels])
+
+
 def is_missing(label: str) -> bool:
-    """Whether this is how a spreadsheet, R or a database writes that there is no label."""
+    """Whether this is how a person, a spreadsheet or a database writes that there is no label."""
     return bool(_MISSING.fullmatch(label.strip().casefold()))
 
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sentilab.data.cells import quoted
 from sentilab.data.dataset import Dataset
 
 _EXAMPLES = 5
+_FEW = 10  # rows of a class
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ def preview(dataset: Dataset, first: int = _EXAMPLES) -> Preview:
         f"Texts have {spread.shortest:,} to {spread.longest:,} characters, "
         f"and half have up to {spread.median:,}.",
     ]
+    if rare := [label for label in dataset.classes if counts[label] < min(_FEW, len(dataset) / 50)]:
+        remarks.append(f"Few rows are {quoted(rare)}. Rename a slip, or leave its class out.")
     if repeats:
         remarks.append(f"Repeats of an earlier text: {repeats:,}. A split keeps them together.")
     if conflicts:

@@ -23,6 +23,7 @@ class Table:
     name: str
     columns: dict[str, list[str]]
     notes: list[str] = field(default_factory=list)
+    lacking: dict[str, str] = field(default_factory=dict)  # by column: a stacked file without it
 
     @classmethod
     def from_sheet(cls, name: str, sheet: Sheet) -> "Table":
@@ -50,7 +51,8 @@ class Table:
             for title, cells in columns.items():
                 cells += table.columns.get(title) or [""] * len(table)
         notes = [f"{table.name}: {note}" for table in tables for note in table.notes]
-        return cls(name, columns, notes)
+        lacking = {c: table.name for table in tables for c in columns if c not in table.columns}
+        return cls(name, columns, notes, lacking)
 
     @property
     def names(self) -> list[str]:
@@ -80,6 +82,11 @@ class Table:
     ) -> Dataset:
         """The labelled texts. `stars` groups ratings into 2 or 3 classes."""
         text, label = self._choose(text, label, stars)
+        for column in {text, label} & self.lacking.keys():
+            raise SentilabError(
+                f"{self.lacking[column]} has no column {column!r}, so none of its rows would be "
+                "read. Give the files the same columns, or use one at a time."
+            )
         end = len(self) - self._ends_in_total()
         columns = {name: cells[:end] for name, cells in self.columns.items()}
         data = Dataset(columns.pop(text), columns.pop(label), name=self.name, columns=columns)

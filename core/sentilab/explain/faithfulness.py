@@ -35,6 +35,11 @@ class Faithfulness:
     curve: list[CurvePoint]
     reading: str
 
+    @property
+    def holds_up(self) -> bool:
+        """Whether deleting the top words does clearly more than deleting random ones."""
+        return self.comprehensiveness - self.random_comprehensiveness > _CLEAR
+
 
 def measure(passage: Passage, scores: np.ndarray, target: int) -> Faithfulness:
     length = len(passage)

@@ -175,6 +175,8 @@ def _plugins_behind(model: Model) -> list[str]:
 def _find_plugin(source: str | Path) -> tuple[Path, list[str]]:
     """Its file or folder and, if it was installed, what its package requires."""
     in_use = [plugin.name for plugin in _plugins_in_use()]
+    if source not in in_use:  # it may be the name of a model
+        source = next((p.name for p in _plugins_in_use() if source in p.provides), source)
     if not isinstance(source, str) or source not in in_use:
         if is_module(path := Path(source).expanduser().resolve()):
             return path, []

@@ -35,6 +35,9 @@ def fit(training: Training) -> Network:
     loop = driver.get()(Loop(training), training)
     if loop.best_weights is None:
         raise Stopped
+    if loop.best_epoch < loop.epochs_done:
+        kept = f"Kept epoch {loop.best_epoch} of {loop.epochs_done}, for its least validation loss."
+        training.report(Progress(kept))
     loop.network.cpu().load_state_dict(loop.best_weights)
     return loop.network
 
@@ -53,7 +56,7 @@ class Loop:
         self.optimizer = Optimizer(self.network, config, steps, float(mean_tokens))
 
         self.epochs_done = 0
-        self.best_loss = math.inf
+        self.best_epoch, self.best_loss = 0, math.inf
         self.best_weights: dict[str, Tensor] | None = None
         # Of the epoch under way: each step's rows, and the losses and the time of those taken.
         self.plan: list[np.ndarray] = []
@@ -137,7 +140,7 @@ class Loop:
         if epoch.validation_loss <= self.best_loss:
             weights = self.network.state_dict().items()
             self.best_weights = {name: weight.to("cpu", copy=True) for name, weight in weights}
-            self.best_loss = epoch.validation_loss
+            self.best_epoch, self.best_loss = epoch.number, epoch.validation_loss
         self.epochs_done, self.losses, self.seconds = epoch.number, [], 0.0
         return epoch
 

@@ -62,8 +62,6 @@ class BulkScoring:
         models = place.models(names)
         rows = sentilab.score_file(models, file, scored, text=column, note=notes.append)
         return {
-            self.status: message(
-                "done", f"Scored {rows:,} rows with {' and '.join(names)}.", *notes
-            ),
+            self.status: message("done", f"Scored {rows:,} rows with {', '.join(names)}.", *notes),
             self.download: gr.update(value=str(scored), visible=True),
         }

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gradio as gr
 
@@ -21,17 +21,42 @@ Source = Table | Dataset  # a file, whose columns can be chosen, or a named data
 _STARS = [("keep them", 0), ("negative, positive", 2), ("negative, neutral, positive", 3)]
 
 
-class DataPicker:
-    """An upload, or else a name. `inputs` are the arguments of `dataset`."""
+class Picked(NamedTuple):
+    """The values of a picker's `inputs`."""
 
-    def __init__(self, page: Page, tab: gr.Tab, name: str | None, *, unfolded: bool) -> None:
-        self._unfolded = unfolded
+    files: list[str] | None
+    name: str | None
+    text: str | None = None
+    label: str | None = None
+    stars: int = 0
+    renames: str | None = None
+
+    def dataset(self, place: Workspace, source: Source | None = None) -> Dataset:
+        data = _source(place, self.files, self.name) if source is None else source
+        if isinstance(data, Table):
+            for role, column in ("text", self.text), ("label", self.label):
+                if column is None and len(data.names) > 1:
+                    likely = getattr(data.propose(self.text, self.label), f"{role}_candidates")
+                    hint = f" It could be {' or '.join(map(repr, likely[:4]))}." if likely else ""
+                    raise SentilabError(f"Choose the {role} column above.{hint}")
+            data = data.dataset(self.text, self.label, self.stars or None)
+        place.check_texts(data.texts)
+        return data.relabel(pairs) if (pairs := _pairs(self.renames or "")) else data
+
+
+class DataPicker:
+    """An upload or else a name, its columns and labels, and a preview."""
+
+    def __init__(self, page: Page, tab: gr.Tab, stale: gr.HTML | None = None) -> None:
+        """`stale` is a view to empty when other data is chosen."""
+        self._stale = {stale: ""} if stale else {}
+        self._is_unfolded = tab.id == "train"
         self.files = gr.File(
             label="Labelled texts: CSV, Excel, JSON…",
             file_count="multiple", height=150, elem_id=f"{tab.id}-files",
         )  # fmt: skip
         self.name = gr.Dropdown(
-            _named(), value=name, label="Or a data set", allow_custom_value=True,
+            _named(), value="sample", label="Or a data set", allow_custom_value=True,
             info="Pick one, or type a Hub id or a path and press Enter.",
         )  # fmt: skip
         with gr.Row(visible=False) as self._columns:
@@ -39,23 +64,28 @@ class DataPicker:
             self.label = gr.Dropdown([], label="Label column", min_width=130)
             self.stars = gr.Dropdown(_STARS, value=0, label="Ratings", visible=False)
         self.preview = view(elem_id=f"{tab.id}-preview")
-        self.inputs = [self.files, self.name, self.text, self.label, self.stars]
+        with gr.Accordion("Rename or merge labels", open=False) as self.renaming:
+            self.renames = gr.Textbox(
+                label="One to a line: old = new", placeholder="postive = positive\nspam =", lines=3,
+                info="With no new name, the label's rows are left out.",
+            )  # fmt: skip
+        self.inputs: list[Any] = [
+            self.files,
+            self.name,
+            self.text,
+            self.label,
+            self.stars,
+            self.renames,
+        ]
 
-        shown = [self.preview, self._columns, self.name, self.text, self.label, self.stars]
+        shown = [self.preview, self._columns, *self.inputs[1:5], *self._stale]
         chosen = page.on([self.files.change, self.name.input], self._clear, [self.files], shown)
-        page.on([chosen.then], self._propose, self.inputs[:2], shown)
-        changed = [tab.select, self.text.input, self.label.input, self.stars.input]
+        page.on([chosen.then], self._propose, [self.files, self.name, self.renames], shown)
+        changed = [tab.select, self.renames.change, *(part.input for part in self.inputs[2:5])]
         page.on(changed, self._show, self.inputs, shown)
 
-    @staticmethod
-    def dataset(
-        place: Workspace, files: list[str] | None, name: str | None, text: str | None,
-        label: str | None, stars: int,
-    ) -> Dataset:  # fmt: skip
-        return _labelled(place, _source(place, files, name), text, label, stars)
-
     def _clear(self, _: Workspace, files: list[str] | None) -> Updates:
-        return {
+        return self._stale | {
             self.preview: message("working", "Reading…"),
             self.name: gr.update(visible=not files),
             self._columns: gr.update(visible=False),
@@ -64,44 +94,36 @@ class DataPicker:
             self.stars: 0,
         }
 
-    def _propose(self, place: Workspace, files: list[str] | None, name: str | None) -> Updates:
+    def _propose(
+        self, place: Workspace, files: list[str] | None, name: str | None, renames: str | None
+    ) -> Updates:
         if not files and not name:
             return {self.preview: ""}
-        if not isinstance(table := _source(place, files, name), Table):
-            return self._previewed(place, table, None, None, 0)
-        guess = table.propose()
+        if not isinstance(source := _source(place, files, name), Table):
+            return self._previewed(place, source, Picked(files, name, renames=renames))
+        guess = source.propose()
         return {
             self._columns: gr.update(visible=True),
-            self.text: gr.update(choices=table.names, value=guess.text),
-            self.label: gr.update(choices=table.names, value=guess.label),
-        } | self._previewed(place, table, guess.text, guess.label, 0)
+            self.text: gr.update(choices=source.names, value=guess.text),
+            self.label: gr.update(choices=source.names, value=guess.label),
+        } | self._previewed(place, source, Picked(files, name, guess.text, guess.label, 0, renames))
 
-    def _show(
-        self,
-        place: Workspace,
-        files: list[str] | None,
-        name: str | None,
-        text: str | None,
-        label: str | None,
-        stars: int,
-    ) -> Updates:
-        if not files and not name:
+    def _show(self, place: Workspace, *values: Any) -> Updates:
+        picked = Picked(*values)
+        if not picked.files and not picked.name:
             return {self.preview: ""}
-        return self._previewed(place, _source(place, files, name), text, label, stars)
+        return self._previewed(place, _source(place, picked.files, picked.name), picked)
 
-    def _previewed(
-        self, place: Workspace, source: Source, text: str | None, label: str | None, stars: int
-    ) -> Updates:
-        cells = source.columns.get(label or "", ()) if isinstance(source, Table) else ()
+    def _previewed(self, place: Workspace, source: Source, picked: Picked) -> Updates:
+        cells = source.columns.get(picked.label or "", ()) if isinstance(source, Table) else ()
         rated = len(distinct := set(cells)) > 2 and are_ratings(distinct)
-        updates: Updates = {self.stars: gr.update(visible=rated, value=stars if rated else 0)}
+        picked = picked if rated else picked._replace(stars=0)
         try:
-            data = _labelled(place, source, text, label, stars if rated else 0)
+            data = picked.dataset(place, source)
+            shown = render("preview", preview=preview(data), unfolded=self._is_unfolded)
         except SentilabError as error:  # the columns must still show, as they are the remedy
-            return updates | {self.preview: message("problem", str(error))}
-        return updates | {
-            self.preview: render("preview", preview=preview(data), unfolded=self._unfolded)
-        }
+            shown = message("problem", str(error))
+        return {self.stars: gr.update(visible=rated, value=picked.stars), self.preview: shown}
 
 
 def _named() -> list[str]:
@@ -125,18 +147,11 @@ def _source(place: Workspace, files: list[str] | None, name: str | None) -> Sour
     return _read((name,), _changed_at(name))
 
 
-def _labelled(
-    place: Workspace, source: Source, text: str | None, label: str | None, stars: int
-) -> Dataset:
-    if isinstance(source, Table):
-        for role, column in ("text", text), ("label", label):
-            if column is None and len(source.names) > 1:
-                likely = getattr(source.propose(text, label), f"{role}_candidates")
-                hint = f" It could be {' or '.join(map(repr, likely[:4]))}." if likely else ""
-                raise SentilabError(f"Choose the {role} column above.{hint}")
-        source = source.dataset(text, label, stars or None)
-    place.check_texts(source.texts)
-    return source
+def _pairs(typed: str) -> dict[str, str]:
+    lines = [line for line in typed.splitlines() if line.strip()]
+    if wrong := [line for line in lines if "=" not in line]:
+        raise SentilabError(f"Rename labels as in 5 = positive. The line {wrong[0]!r} has no =.")
+    return {old.strip(): new.strip() for old, _, new in (line.rpartition("=") for line in lines)}
 
 
 def _changed_at(*paths: str) -> Any:

@@ -1,13 +1,15 @@
 """The Evaluate tab: from a score to the texts behind it."""
 
+import shutil
 from collections.abc import Iterator
+from typing import Any
 
 import gradio as gr
 
 import sentilab
 from sentilab.errors import SentilabError, UnknownLabelsError
 from sentilab.evaluation import Case, Comparison
-from sentilab.ui.data_picker import DataPicker
+from sentilab.ui.data_picker import DataPicker, Picked
 from sentilab.ui.explain import ExplainTab
 from sentilab.ui.page import Page, Updates, message, view
 from sentilab.ui.predict import first_models
@@ -27,12 +29,8 @@ class EvaluateTab:
             with gr.Column(scale=1, min_width=320):
                 self.models = page.model_picker(first_models(page.bundled))
                 self.start = gr.Button("Evaluate", variant="primary")
-                with gr.Accordion("Match labels by hand", open=False) as self.matching:
-                    self.mapping = gr.Textbox(
-                        label="One to a line: the data's label = the model's",
-                        placeholder="5 = positive", lines=3,
-                    )  # fmt: skip
-                self.data = DataPicker(page, tab, "sample", unfolded=False)
+                self.unseen = gr.Checkbox(True, label="Leave out rows that a model was trained on")
+                self.data = DataPicker(page, tab)
             with gr.Column(scale=2, min_width=320):
                 self.comparison = gr.State(None, time_to_live=3600)
                 self.figures = view(message("hint", _NO_RESULT), elem_id="figures")
@@ -48,14 +46,24 @@ class EvaluateTab:
                     self.slices = view(elem_id="slices")
                     self.drivers = view(elem_id="drivers")
 
-    def connect(self, explain: ExplainTab) -> None:
+    def connect(self, explain: ExplainTab, runs: gr.HTML) -> None:
         on = self.page.on
-        shown = [self.figures, self.details, self.cases, self.by, self.slices, self.drivers]
+        shown: list[Any] = [
+            self.figures,
+            self.details,
+            self.cases,
+            self.by,
+            self.slices,
+            self.drivers,
+        ]
+        shown += [*self.downloads, self.comparison, self.data.renaming]
         on(
-            [self.start.click], self._evaluate, [self.models, self.mapping, *self.data.inputs],
-            [*shown, *self.downloads, self.comparison, self.matching],
-            trigger_mode="once", concurrency_limit=2,
+            [self.start.click], self._evaluate, [self.models, self.unseen, *self.data.inputs],
+            shown, trigger_mode="once", concurrency_limit=2, scroll_to_output=True,
         )  # fmt: skip
+        opened = [self.figures, self.page.tabs, self.models, self.data.files]
+        on([runs.click], self._open_held_out, [], opened)
+        on([runs.click], self._evaluate_held_out, [], shown, concurrency_limit=2)
         on([self.by.input], self._slice, [self.comparison, self.by], [self.slices])
 
         def act(_: Workspace, kept: Comparison | None, event: gr.EventData) -> Updates:
@@ -81,19 +89,45 @@ class EvaluateTab:
         )
 
     def _evaluate(
-        self, place: Workspace, names: list[str], mapping: str | None, files: list[str] | None,
-        source: str | None, text: str | None, label: str | None, stars: int,
-    ) -> Iterator[Updates]:  # fmt: skip
+        self, place: Workspace, names: list[str], unseen: bool, *picked: Any
+    ) -> Iterator[Updates]:
+        yield from self._results(place, names, Picked(*picked), unseen)
+
+    def _open_held_out(self, place: Workspace, event: gr.EventData) -> Updates:
+        """For "See its mistakes" on the Train tab."""
+        if event.action != "mistakes":
+            return {self.figures: gr.skip()}
+        return {
+            self.page.tabs: gr.Tabs(selected="evaluate"),
+            self.models: gr.update(choices=place.names(), value=[event.model]),
+            self.data.files: [_held_out(place, event.model)],
+        }
+
+    def _evaluate_held_out(self, place: Workspace, event: gr.EventData) -> Iterator[Updates]:
+        if event.action != "mistakes":
+            yield {self.figures: gr.skip()}
+            return
+        picked = Picked([_held_out(place, event.model)], None, "text", "label")
+        yield from self._results(place, [event.model], picked, unseen=True)
+
+    def _results(
+        self, place: Workspace, names: list[str], picked: Picked, unseen: bool
+    ) -> Iterator[Updates]:
         """The figures first, then what takes longer."""
         hidden = {part: gr.update(visible=False) for part in (self.details, *self.downloads)}
         yield hidden | {self.figures: message("working", "Scoring…"), self.by: "length"}
         models = place.models(names)
-        data = DataPicker.dataset(place, files, source, text, label, stars)
         try:
-            comparison = sentilab.evaluate(models, data, mapping=_pairs(mapping or ""))
-        except UnknownLabelsError:
-            yield {self.matching: gr.update(open=True)}
-            raise
+            comparison = sentilab.evaluate(models, picked.dataset(place), unseen=unseen)
+        except UnknownLabelsError as error:
+            remedy = 'Use "Rename or merge labels" or, for stars, "Ratings".'
+            yield {
+                self.data.renaming: gr.update(open=True),
+                self.figures: message(
+                    "problem", str(error).partition(" Give a mapping")[0], remedy
+                ),
+            }
+            return
         yield (
             self._list_mistakes(comparison)
             | self._slice(place, comparison, "length")
@@ -106,7 +140,7 @@ class EvaluateTab:
             }
         )
         yield self._offer_files(place, comparison)
-        drivers = {model.name: model.drivers(data.texts) for model in models}
+        drivers = {model.name: model.drivers(comparison.data.texts) for model in models}
         yield {self.drivers: render("drivers", drivers=drivers)}
 
     def _offer_files(self, place: Workspace, comparison: Comparison) -> Updates:
@@ -139,8 +173,10 @@ def _still_there(comparison: Comparison | None) -> Comparison:
     return comparison
 
 
-def _pairs(typed: str) -> dict[str, str]:
-    lines = [line for line in typed.splitlines() if line.strip()]
-    if wrong := [line for line in lines if "=" not in line]:
-        raise SentilabError(f"Match labels as in 5 = positive. The line {wrong[0]!r} has no =.")
-    return {found.strip(): known.strip() for found, _, known in (x.rpartition("=") for x in lines)}
+def _held_out(place: Workspace, model: str) -> str:
+    """A copy, that the page may serve, of the validation rows of a model from the latest job."""
+    for run in place.runs.current():
+        if run.saved_as == model and place.runs.held_out(run).exists():
+            copy = place.download(f"held out from {model}.jsonl")
+            return str(shutil.copy(place.runs.held_out(run), copy))
+    raise SentilabError(f"The validation rows of {model} are gone. Upload its data here instead.")

@@ -20,6 +20,7 @@ from sentilab.views import render
 _GENERAL = [spec.name for spec in SPECS]  # the quickest first; the rest are models' own views
 _THE_ANSWER = "the answer", ""
 _REDRAW_SECONDS = 0.15
+_QUICK_CHARACTERS = 1000
 
 
 @dataclass
@@ -36,7 +37,8 @@ class Column:
     @property
     def best(self) -> Explanation | None:
         is_whole = len(self.found) == len(self.methods) > 1
-        return most_faithful(list(self.found.values())) if is_whole else None
+        best = most_faithful(list(self.found.values())) if is_whole else None
+        return best if best and best.faithfulness.holds_up else None
 
 
 class ExplainTab:
@@ -122,6 +124,8 @@ class ExplainTab:
                 yield
 
         drawn_at = time.monotonic()
+        if len(text) > _QUICK_CHARACTERS:  # or the last text's cards would stand under this one
+            yield drawn()
         for _ in steps():
             if time.monotonic() - drawn_at > _REDRAW_SECONDS:
                 yield drawn()

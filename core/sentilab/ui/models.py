@@ -143,8 +143,14 @@ class ModelsTab:
         signed_in: gr.OAuthToken | None,
     ) -> Updates:  # fmt: skip
         token = signing.token_for(place, typed, signed_in)
-        url = place.model(name).push((repo or "").strip(), private=not public, token=token)
-        return {self.pushed: message("done", f"Pushed {name}.", link=url)}
+        if not (repo := (repo or "").strip()):
+            raise SentilabError("Type the repo to push to, as user/name.")
+        url = place.model(name).push(repo, private=not public, token=token)
+        return {
+            self.pushed: message(
+                "done", f"Pushed {name} to a {'public' if public else 'private'} repo:", link=url
+            )
+        }
 
 
 def _plugins_title() -> str:

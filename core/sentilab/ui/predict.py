@@ -23,9 +23,11 @@ if TYPE_CHECKING:
 EXAMPLES = (
     "The cast is great, but the film is a bore.",
     "Not bad at all.",
-    "The battery died after two days.",
+    "It is not the worst film I have seen.",
+    "The soup was cold and the waiter was rude.",
     "It arrived on Tuesday.",
     "我喜歡這家餐館飯菜",
+    "房间很大，可惜不干净",
 )
 _HIGHLIGHTED_CHARACTERS = 6000  # a longer text's highlights would hold up its answer
 
@@ -79,7 +81,7 @@ class PredictTab:
             if answer.label is None:
                 return {self.answers: message("hint", "Type a few words to get an answer.")}
             why = model.explain(text) if len(text) <= _HIGHLIGHTED_CHARACTERS else None
-            predictions.append((model.name, answer, seconds, why))
+            predictions.append((model, answer, seconds, why))
         answers = [answer for _, answer, _, _ in predictions]
         read = [
             (m, str(a.label))

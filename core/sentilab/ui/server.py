@@ -47,7 +47,7 @@ def build(workspaces: Workspaces) -> gr.Blocks:
         predict.connect(opened, explain)
         explain.connect()
         train.connect(opened, predict)
-        evaluate.connect(explain)
+        evaluate.connect(explain, train.progress)
         models.connect()
         endpoints.add(workspaces)
     return blocks.queue(max_size=caps.QUEUED_REQUESTS)
@@ -79,8 +79,11 @@ def serve(*, host: str | None = None, port: int | None = None, open_browser: boo
                 run_history=False,
                 ssr_mode=False,
             )
-        except OSError as error:
-            raise SentilabError(f"The page cannot start on {host}. {error}") from None
+        except OSError:
+            raise SentilabError(
+                f"The page cannot listen on {host}: its port is in use, or the address is not this "
+                "machine's. Choose another with --port or --host."
+            ) from None
         threading.Thread(target=warm_up, args=[workspaces], daemon=True).start()
         blocks.block_thread()
         runs.stop_all(seconds=5)

@@ -11,14 +11,14 @@ from sentilab.nn.config import as_typed
 from sentilab.registry import registry
 from sentilab.views import render
 
-# Runs in the browser, and puts the changed fields, as JSON, in place of an event's last input.
+# Runs in the browser, and puts the changed fields, as JSON, in place of an event's first input.
 # Hundreds of Gradio components, one for each setting of each model, would slow every load.
 READ_FORM = """(...values) => {
     const changed = {};
     for (const field of document.querySelectorAll("#settings [data-preset]"))
         if (field.value !== field.dataset.preset)
             (changed[field.dataset.model] ??= {})[field.name] = field.value;
-    return [...values.slice(0, INPUTS), JSON.stringify(changed)];
+    return [values[0], JSON.stringify(changed), ...values.slice(2, INPUTS)];
 }"""
 
 

@@ -7,12 +7,11 @@ import gradio as gr
 from gradio.events import Dependency
 
 from sentilab import hub
-from sentilab.errors import SentilabError
 from sentilab.model import Model
 from sentilab.nn import devices
 from sentilab.registry import registry
 from sentilab.ui import caps, settings, signing
-from sentilab.ui.data_picker import DataPicker
+from sentilab.ui.data_picker import DataPicker, Picked
 from sentilab.ui.page import Page, Updates, message, view
 from sentilab.ui.predict import PredictTab
 from sentilab.ui.workspace import Workspace
@@ -28,9 +27,10 @@ class TrainTab:
         specs = registry().models
         # The architectures of the bundled models come first, and are ticked.
         usual = [name for name in specs if any(b.startswith(f"{name}-") for b in page.bundled)]
+        self.problem = view(elem_id="train-problem", render=False)
         with gr.Tab("Train", id="train") as self.tab, gr.Row():
             with gr.Column(scale=2, min_width=320):
-                self.data = DataPicker(page, self.tab, "sample", unfolded=True)
+                self.data = DataPicker(page, self.tab, stale=self.problem)
             with gr.Column(scale=3, min_width=320):
                 self.models = gr.CheckboxGroup(
                     list(dict.fromkeys([*usual, *specs])), value=usual, label="Architectures",
@@ -41,7 +41,7 @@ class TrainTab:
                 with gr.Row():
                     self.start = gr.Button("Train", variant="primary", scale=3)
                     self.stop = gr.Button("Stop", variant="stop", visible=False)
-                self.problem = view(elem_id="train-problem")
+                self.problem.render()
                 self.progress = view(message("hint", _NO_RUN), elem_id="runs")
 
     def _settings(self) -> None:
@@ -75,8 +75,8 @@ class TrainTab:
         page.on([self.models.change], self._describe, [self.models], [self.problem, self.models])
 
         def with_form(*inputs: Any) -> dict[str, Any]:
-            script = settings.READ_FORM.replace("INPUTS", str(len(inputs) + 1))
-            return {"inputs": [*inputs, self.changed], "js": script, "problems": self.problem}
+            script = settings.READ_FORM.replace("INPUTS", str(len(inputs) + 2))
+            return {"inputs": [self.changed, *inputs], "js": script, "problems": self.problem}
 
         redraw = [self.folded.expand, self.models.change, self.preset.change]
         page.on(
@@ -106,22 +106,21 @@ class TrainTab:
         )
 
         def try_it(place: Workspace, ticked: list[str], event: gr.EventData) -> Updates:
-            chosen = list(dict.fromkeys([*ticked[: caps.MODELS_AT_ONCE - 1], event.model]))
+            if event.action != "try":
+                return {self.problem: gr.skip()}
+            # Beside one other model, since each adds its columns to a scored file.
+            chosen = list(dict.fromkeys([*ticked[:1], event.model]))
             offer = gr.update(choices=place.names(), value=chosen)
             return {page.tabs: gr.Tabs(selected="predict"), predict.models: offer}
 
-        page.on(
-            [self.progress.click],
-            try_it,
-            [predict.models],
-            [self.problem, page.tabs, predict.models],
-        )
+        moved = [self.problem, page.tabs, predict.models]
+        page.on([self.progress.click], try_it, [predict.models], moved)
 
     def _describe(self, _: Workspace, models: list[str]) -> Updates:
         return {self.models: gr.update(info=_described(models))}
 
     def _draw_form(
-        self, place: Workspace, models: list[str], preset: str, init: str, form: str
+        self, place: Workspace, form: str, models: list[str], preset: str, init: str
     ) -> Updates:
         parents = [
             e.name for e in place.store.entries() if e.manifest and [e.manifest.model] == models
@@ -137,15 +136,14 @@ class TrainTab:
         }
 
     def _start(
-        self, place: Workspace, models: list[str], name: str | None, preset: str, seed: int | None,
-        device: str, init: str, repo: str | None, typed_token: str | None, files: list[str] | None,
-        source: str | None, text: str | None, label: str | None, stars: int, form: str,
-        signed_in: gr.OAuthToken | None,
+        self, place: Workspace, signed_in: gr.OAuthToken | None, form: str, models: list[str],
+        name: str | None, preset: str, seed: int | None, device: str, init: str, repo: str | None,
+        typed_token: str | None, *picked: Any,
     ) -> Updates:  # fmt: skip
         if any(run.is_active for run in place.runs.current()):
-            raise SentilabError("A run is under way. Wait for it, or stop it.")
+            return self._watch(place)  # a second click, or another window's run
         chosen = settings.parse(form, models)
-        data = DataPicker.dataset(place, files, source, text, label, stars)
+        data = Picked(*picked).dataset(place)
         if place.is_visitor:
             place.check_room(len(models))
             caps.check_training(chosen, preset, data)
@@ -181,7 +179,7 @@ class TrainTab:
 def _described(models: list[str]) -> str:
     """In Markdown."""
     lines = [f"**{name}**: {registry().model(name).description}" for name in models]
-    return "<br>".join(lines) or "Tick one, or several to compare them on the same rows."
+    return "\n".join(lines) or "Tick one, or several to compare them on the same rows."
 
 
 def _pusher(repo: str, token: str | None, models: list[str]) -> Callable[[Model], str]:
