@@ -83,10 +83,13 @@ def crowd(url, texts, expected, seconds, memory):
             latencies.append(took)
         return latencies
 
-    clients = [Client(url, verbose=False) for _ in range(CLIENTS)]
-    before = memory()
+    # Else each request loads the certificates again, and the clients are what is measured.
+    clients = [Client(url, verbose=False, ssl_verify=False) for _ in range(CLIENTS)]
     with ThreadPoolExecutor(CLIENTS) as pool:
-        latencies = np.concatenate(list(pool.map(one, clients, range(0, 50 * CLIENTS, 50))))
+        running = pool.map(one, clients, range(0, 50 * CLIENTS, 50))
+        time.sleep(seconds * 2 / 3)  # by when sessions, threads and the allocator have settled
+        before = memory()
+        latencies = np.concatenate(list(running))
     shares = (f"{np.percentile(latencies, share) * 1000:.0f} ms" for share in (50, 95))
     return [f"{len(latencies):,}", *shares, f"{before:.2f} to {memory():.2f} GB"]
 
@@ -187,7 +190,7 @@ def main():
             "Answers",
             "Median",
             "95th percentile",
-            "Memory",
+            "Memory, over the last third",
         ]
         print(common.table(header, rows))
     shutil.rmtree(home)

@@ -12,6 +12,7 @@ from sentilab.vectors import OFFLINE
 
 KEPT_SECONDS, SWEEP_SECONDS = 6 * 3600, 10
 QUEUED_REQUESTS = 200
+SESSIONS = 300  # each holds a copy of the page's state; the one idle for longest must reload
 LOADED_MODELS = 12  # in memory, for everyone together
 
 UPLOAD_BYTES = 25 * MEGABYTE

@@ -75,6 +75,7 @@ def serve(*, host: str | None = None, port: int | None = None, open_browser: boo
                 favicon_path=Path(__file__).with_name("icon.svg"),
                 footer_links=["api"],
                 max_file_size=caps.UPLOAD_BYTES if public else limits.MAX_UPLOAD_BYTES,
+                state_session_capacity=caps.SESSIONS,
                 enable_monitoring=False,
                 run_history=False,
                 ssr_mode=False,
