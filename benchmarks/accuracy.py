@@ -7,10 +7,10 @@ import json
 
 import numpy as np
 import pandas as pd
-from benchmarks import common
 from sklearn.metrics import f1_score
 
 import sentilab
+from benchmarks import common
 
 MODELS = "textcnn", "sakcnn"
 EXPORTS = "all-data.csv", "amazon_alexa.tsv", "earphone_sentiment.csv", "oracle.xlsx"

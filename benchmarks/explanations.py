@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from benchmarks import common, plain
 from captum.attr import LayerIntegratedGradients
 from sklearn.metrics import average_precision_score
 
 import sentilab
+from benchmarks import common, plain
 from sentilab.explain import DEFAULT_METHOD
 
 PLAIN = {"textcnn": plain.PlainTextCNN, "sakcnn": plain.PlainSAKCNN}

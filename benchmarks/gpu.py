@@ -7,7 +7,6 @@ import subprocess
 import sys
 
 from benchmarks import speed
-
 from sentilab.nn import devices
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """NB-SVM against scikit-learn's n-gram pipelines, and the ensemble, on IMDb from raw text."""
 
 import numpy as np
-from benchmarks import common
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -9,6 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import sentilab
+from benchmarks import common
 
 
 class NaiveBayesRatios(TransformerMixin, BaseEstimator):

@@ -10,8 +10,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 import torch
-from benchmarks import common, recurrent
 
+from benchmarks import common, recurrent
 from sentilab import Dataset
 from sentilab.comparing import Contender, compare
 

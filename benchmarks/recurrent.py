@@ -8,12 +8,12 @@ import sys
 
 import numpy as np
 import torch
-from benchmarks import common
-from benchmarks.plain import BATCH, Plain, PlainSAKCNN, PlainTextCNN
 from torch import nn
 from torch.nn import functional
 
 import sentilab
+from benchmarks import common
+from benchmarks.plain import BATCH, Plain, PlainSAKCNN, PlainTextCNN
 from sentilab.registry import find_model
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from benchmarks import common, plain
 
 import sentilab
+from benchmarks import common, plain
 from sentilab.registry import registry
 
 PLAIN = {

@@ -17,11 +17,11 @@ from pathlib import Path
 
 import httpx
 import numpy as np
-from benchmarks import common
 from gradio_client import Client
 from playwright.sync_api import expect, sync_playwright
 
 import sentilab
+from benchmarks import common
 
 CLIENTS, MODEL = 20, "sakcnn-en"
 

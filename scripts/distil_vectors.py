@@ -13,9 +13,9 @@ from collections import Counter
 import numpy as np
 import regex
 import torch
-from benchmarks import common
 from transformers import AutoModel, AutoTokenizer
 
+from benchmarks import common
 from sentilab.text.chinese import HAN
 from sentilab.text.tokenizer import normalize
 from sentilab.text.vocabulary import Vocabulary

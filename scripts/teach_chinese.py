@@ -4,9 +4,9 @@ import random
 
 import numpy as np
 import regex
-from scripts.teaching import LABELS, both_ways, intensified, labelled
 
 import sentilab
+from scripts.teaching import LABELS, both_ways, intensified, labelled
 
 ABOUT = """\
 It was trained on four fifths of the ChnSentiCorp hotel reviews (collected by Tan Songbo). To these

@@ -5,9 +5,9 @@ import random
 import numpy as np
 import regex
 import torch
+
 from benchmarks import common
 from scripts.teaching import LABELS, both_ways, intensified, labelled
-
 from sentilab import Dataset
 
 ABOUT = """\

@@ -5,10 +5,10 @@ python -m scripts.train_bundled zh --data FOLDER
 """
 
 import numpy as np
-from benchmarks import accuracy, common
-from scripts import teach_chinese, teach_english
 
 import sentilab
+from benchmarks import accuracy, common
+from scripts import teach_chinese, teach_english
 from sentilab import Dataset
 from sentilab.checkpoint import Rows
 from sentilab.paths import BUNDLED_CHECKPOINTS

@@ -1,9 +1,9 @@
 """The bundled models get a visitor's own sentences right, and their cards are true."""
 
 import pytest
-from benchmarks import accuracy, common
 
 import sentilab
+from benchmarks import accuracy, common
 from sentilab.paths import BUNDLED_CHECKPOINTS
 
 SENTENCES = {

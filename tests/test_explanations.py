@@ -17,7 +17,7 @@ from scipy.special import expit, logit
 
 import sentilab
 from sentilab import SentilabError
-from sentilab.explain import most_faithful
+from sentilab.explain import highlight, most_faithful
 from sentilab.text.vocabulary import UNKNOWN
 from trained import both, by_hand, long_review, quick, sample, trained
 
@@ -210,6 +210,12 @@ def test_a_word_that_makes_a_middle_class_less_likely_counts_against_it(method):
     why = model.explain("awful okay", method, label="neutral")
     assert (why.label, why.answer.label) == ("neutral", "negative")
     assert why.tokens[0].score < -0.5 < 0.5 < why.tokens[1].score
+
+
+@both
+def test_highlights_are_the_default_explanations_tokens(architecture):
+    model = trained(architecture)
+    assert highlight(model, REVIEW).tokens == model.explain(REVIEW).tokens
 
 
 @both

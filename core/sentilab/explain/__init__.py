@@ -5,9 +5,11 @@ from sentilab.explain.edits import Edit
 from sentilab.explain.explanation import (
     DEFAULT_METHOD,
     Explanation,
+    Highlights,
     Phrase,
     Token,
     explain,
+    highlight,
     methods_for,
     most_faithful,
 )
@@ -21,11 +23,13 @@ __all__ = [
     "Explanation",
     "Faithfulness",
     "Flip",
+    "Highlights",
     "Phrase",
     "Token",
     "driving_phrases",
     "explain",
     "find_flip",
+    "highlight",
     "methods_for",
     "most_faithful",
 ]

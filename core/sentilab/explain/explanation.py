@@ -30,13 +30,21 @@ Phrase = Token
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Highlights:
+    """A score for each token."""
+
     text: str
     method: str
     label: str  # the class explained: the model's answer, unless another was asked for
     probability: float
     answer: Answer
     tokens: list[Token]
+
+
+@dataclass(frozen=True)
+class Explanation(Highlights):
+    """The scores, their test, and whatever else the method found."""
+
     faithfulness: Faithfulness
     convergence_error: float | None
     rows: dict[str, list[float]]  # more weights for each token, such as attention rows
@@ -52,26 +60,21 @@ def explain(
 ) -> Explanation:
     passage = Passage(model, text)
     target = _column(model, str(passage.answer.label if label is None else label))
-    label = model.labels[target]
     found = attribute(passage, method, target)
-    scale = 1 / model.calibration.temperature
-
-    def mark(first: int, end: int, score: float) -> Token:
-        span = passage.spans[first].start, passage.spans[end - 1].end
-        return Token(passage.typed(first, end), *span, score * scale)
-
     return Explanation(
-        text=passage.text,
-        method=method,
-        label=label,
-        probability=passage.answer.probabilities[label],
-        answer=passage.answer,
-        tokens=[mark(i, i + 1, score) for i, score in enumerate(found.scores.tolist())],
+        **vars(_highlights(passage, method, target, found)),
         faithfulness=measure(passage, found.scores, target),
         convergence_error=found.error,
         rows={title: row.tolist() for title, row in found.rows.items()},
-        phrases=[mark(*span, found.phrases[span]) for span in _strongest_apart(found)],
+        phrases=[_mark(passage, *span, found.phrases[span]) for span in _strongest_apart(found)],
     )
+
+
+def highlight(model: Classifier, text: str) -> Highlights:
+    """The default method's scores for the answer, without the wait for their test."""
+    passage = Passage(model, text)
+    target = model.labels.index(str(passage.answer.label))
+    return _highlights(passage, DEFAULT_METHOD, target, attribute(passage, DEFAULT_METHOD, target))
 
 
 def attribute(passage: Passage, method: str, target: int) -> Attribution:
@@ -88,6 +91,17 @@ def attribute(passage: Passage, method: str, target: int) -> Attribution:
 def most_faithful(explanations: Sequence[Explanation]) -> Explanation:
     """Of one text's explanations, the one whose deletion curve falls the furthest."""
     return min(explanations, key=lambda why: sum(p.top_first for p in why.faithfulness.curve))
+
+
+def _highlights(passage: Passage, method: str, target: int, found: Attribution) -> Highlights:
+    label, answer = passage.model.labels[target], passage.answer
+    tokens = [_mark(passage, i, i + 1, score) for i, score in enumerate(found.scores.tolist())]
+    return Highlights(passage.text, method, label, answer.probabilities[label], answer, tokens)
+
+
+def _mark(passage: Passage, first: int, end: int, score: float) -> Token:
+    span = passage.spans[first].start, passage.spans[end - 1].end
+    return Token(passage.typed(first, end), *span, score / passage.model.calibration.temperature)
 
 
 def _column(model: Classifier, label: str) -> int:

@@ -10,6 +10,7 @@ from gradio.events import Dependency
 from sentilab.classifier import ENOUGH_KNOWN, knowing
 from sentilab.data import match_labels
 from sentilab.errors import SentilabError
+from sentilab.explain import highlight
 from sentilab.model import Model
 from sentilab.ui import caps
 from sentilab.ui.bulk import BulkScoring
@@ -40,7 +41,7 @@ def warm_up(workspaces: Workspaces) -> None:
     """Load what the first visit needs, while the browser is still on its way."""
     place = workspaces.of(None)
     for name in first_models(place.names()):
-        place.model(name).explain(EXAMPLES[0])
+        highlight(place.model(name), EXAMPLES[0])
 
 
 class PredictTab:
@@ -80,7 +81,7 @@ class PredictTab:
             seconds = time.perf_counter() - started
             if answer.label is None:
                 return {self.answers: message("hint", "Type a few words to get an answer.")}
-            why = model.explain(text) if len(text) <= _HIGHLIGHTED_CHARACTERS else None
+            why = highlight(model, text) if len(text) <= _HIGHLIGHTED_CHARACTERS else None
             predictions.append((model, answer, seconds, why))
         answers = [answer for _, answer, _, _ in predictions]
         read = [

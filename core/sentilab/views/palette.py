@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from sentilab.data import polarity
 
 if TYPE_CHECKING:
-    from sentilab.explain import Explanation, Token
+    from sentilab.explain import Highlights, Token
 
 POSITIVE, NEGATIVE, NEUTRAL = "#2f80ed", "#e8710a", "#8a8f98"
 SUPPORTS, OPPOSES, ATTENDS = "#009e73", "#cc79a7", "#9b6fe0"
@@ -57,7 +57,7 @@ def legend(label: str, labels: Sequence[str]) -> list[tuple[str, str]]:
     return list(zip(colours, (f"for {label}", against), strict=True))
 
 
-def tints(why: Explanation, labels: Sequence[str], marks: Sequence[Token] = ()) -> list[Tint]:
+def tints(why: Highlights, labels: Sequence[str], marks: Sequence[Token] = ()) -> list[Tint]:
     """For each of `marks`, or else for each token."""
     (supporting, _), (opposing, _) = legend(why.label, labels)
     scores = [mark.score for mark in marks or why.tokens]
@@ -71,7 +71,7 @@ def attention_tints(weights: Sequence[float]) -> list[Tint]:
 
 
 def painted(
-    why: Explanation, shades: Sequence[Tint]
+    why: Highlights, shades: Sequence[Tint]
 ) -> Iterator[tuple[str, Token | None, Tint | None]]:
     """The whole text in pieces: each visibly tinted token, and the plain stretches between."""
     done = 0
