@@ -186,3 +186,10 @@ def test_init_refuses_another_shape():
 def test_a_bad_setting_is_named(settings, message):
     with pytest.raises(SentilabError, match=message):
         sentilab.train("textcnn", sample(), **settings)
+
+
+def test_even_the_shortest_epochs_tell_the_time_left():
+    events = []
+    quick("textcnn", progress=events.append)
+    first, *_, last = (event.seconds_left for event in events if event.epoch)
+    assert first > 0 == last

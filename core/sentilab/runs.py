@@ -211,11 +211,11 @@ class Runs:
             run.notes.append(event.note)
             return
         run.epochs_done, run.epochs_planned = event.epochs_done, event.epochs
+        run.seconds_left = event.seconds_left
         if event.epoch:
             run.epochs.append(event.epoch)
             self._write(run)
         elif event.loss is not None:
-            run.seconds_left = event.seconds_left
             run.losses.append((event.epochs_done, event.loss))
 
     def _files(self) -> list[Path]:

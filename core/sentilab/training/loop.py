@@ -82,7 +82,8 @@ class Loop:
                 self.seconds += time.perf_counter() - started
                 if len(self.losses) == self.steps_an_epoch:
                     epoch = self._end_epoch()
-                    yield Progress(epochs_done=epoch.number, epochs=self.epochs, epoch=epoch)
+                    left = pace.seconds_for(self.optimizer.steps - self.optimizer.done)
+                    yield Progress("", epoch.number, self.epochs, seconds_left=left, epoch=epoch)
                 if pause():
                     return
 
