@@ -8,6 +8,10 @@ class SentilabError(Exception):
 class UnknownLabelsError(SentilabError):
     """Some of the data's labels need a mapping to the model's."""
 
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"{cause} {remedy}".rstrip())
+        self.cause, self.remedy = cause, remedy  # apart, as the page has a remedy of its own
+
 
 class Stopped(SentilabError):
     """Training was stopped before it had an epoch to keep."""

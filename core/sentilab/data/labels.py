@@ -129,8 +129,9 @@ def match_labels(
     if unknown := [label for label in found if label not in matched]:
         raise UnknownLabelsError(
             f"The model does not know the label{'s' * (len(unknown) > 1)} {quoted(unknown)}; "
-            f"it knows {quoted(known)}. Give a mapping, such as "
-            f"'{unknown[0]}={known[0]}' (--map on the command line), or remove those rows."
+            f"it knows {quoted(known)}.",
+            "Give a mapping, such as "
+            f"'{unknown[0]}={known[0]}' (--map on the command line), or remove those rows.",
         )
     renamed = [f"{x!r} as {matched[x]!r}" for x in found if _key(x) != _key(matched[x])]
     note = f"Read the labels {', '.join(renamed)}." if renamed else ""

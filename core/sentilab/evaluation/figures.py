@@ -9,7 +9,7 @@ import numpy as np
 from sentilab.classifier import ENOUGH_KNOWN
 from sentilab.data import Dataset, match_labels
 from sentilab.data.cells import counted
-from sentilab.errors import SentilabError
+from sentilab.errors import SentilabError, UnknownLabelsError
 from sentilab.evaluation import statistics
 from sentilab.metrics import Confusion
 from sentilab.model import Model
@@ -31,8 +31,10 @@ class Evaluation:
     def __init__(self, model: Model, data: Dataset, mapping: Mapping[str, str] | None) -> None:
         try:
             matched = match_labels(data.classes, model.labels, mapping)
+        except UnknownLabelsError as error:
+            raise UnknownLabelsError(f"{model.name}: {error.cause}", error.remedy) from None
         except SentilabError as error:
-            raise type(error)(f"{model.name}: {error}") from None
+            raise SentilabError(f"{model.name}: {error}") from None
         columns = {label: model.labels.index(own) for label, own in matched.mapping.items()}
         self.name, self.labels, self.rows = model.name, model.labels, len(data)
         self.answers = model.answer(data.texts)

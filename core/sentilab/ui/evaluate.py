@@ -123,9 +123,7 @@ class EvaluateTab:
             remedy = 'Use "Rename or merge labels" or, for stars, "Ratings".'
             yield {
                 self.data.renaming: gr.update(open=True),
-                self.figures: message(
-                    "problem", str(error).partition(" Give a mapping")[0], remedy
-                ),
+                self.figures: message("problem", error.cause, remedy),
             }
             return
         yield (
