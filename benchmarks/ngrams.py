@@ -2,8 +2,7 @@
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -23,9 +22,7 @@ class NaiveBayesRatios(TransformerMixin, BaseEstimator):
 
 
 def tfidf(data):
-    words = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True)
-    classifier = LogisticRegression(C=10, solver="liblinear")
-    return make_pipeline(words, classifier).fit(data.texts, data.labels)
+    return common.tfidf(solver="liblinear").fit(data.texts, data.labels)
 
 
 def their_nbsvm(data):

@@ -11,6 +11,7 @@ import pytest
 
 import sentilab
 from fake_hub import FakeHub
+from trained import sample, write_reviews
 
 COMMAND = [sys.executable, "-m", "sentilab"]
 
@@ -18,10 +19,7 @@ COMMAND = [sys.executable, "-m", "sentilab"]
 @pytest.fixture
 def reviews(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    data = sentilab.read("sample")
-    with (tmp_path / "reviews.csv").open("w", newline="", encoding="utf-8") as file:
-        rows = zip(data.texts, data.labels, data.columns["topic"], strict=True)
-        csv.writer(file).writerows([("text", "label", "topic"), *rows])
+    write_reviews(tmp_path / "reviews.csv", sample())
     return "reviews.csv"
 
 

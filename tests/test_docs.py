@@ -1,6 +1,5 @@
 """The manual's snippets run, and its links lead somewhere. plugins.md has its own test."""
 
-import csv
 import re
 import shlex
 from contextlib import ExitStack
@@ -11,6 +10,7 @@ import sentilab
 from fake_hub import FakeHub
 from sentilab.data import write_rows
 from serving import ROOT, serving
+from trained import write_reviews
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUN = [page for page in PAGES if page.name not in ("plugins.md", "benchmarks.md")]
@@ -33,9 +33,7 @@ def newcomer(tmp_path, monkeypatch):
     """A folder with the files that the manual speaks of, and a Hub on which the user is `you`."""
     monkeypatch.chdir(tmp_path)
     data = sentilab.read("sample").select(range(200))
-    with (tmp_path / "reviews.csv").open("w", newline="", encoding="utf-8") as file:
-        rows = zip(data.texts, data.labels, data.columns["topic"], strict=True)
-        csv.writer(file).writerows([("text", "label", "topic"), *rows])
+    write_reviews(tmp_path / "reviews.csv", data)
     (tmp_path / "reviews.txt").write_text("\n".join(data.texts), encoding="utf-8")
     stars = [
         (text, 5 if y == "positive" else 1) for text, y in zip(data.texts, data.labels, strict=True)

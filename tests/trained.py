@@ -1,5 +1,6 @@
 """Small real models that many tests share, and one that can be worked out by hand."""
 
+import csv
 from dataclasses import replace
 from functools import cache
 
@@ -18,6 +19,12 @@ both = pytest.mark.parametrize("architecture", ["textcnn", "sakcnn"])
 @cache
 def sample():
     return sentilab.read("sample")
+
+
+def write_reviews(path, data):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        rows = zip(data.texts, data.labels, data.columns["topic"], strict=True)
+        csv.writer(file).writerows([("text", "label", "topic"), *rows])
 
 
 def quick(architecture, data=None, **settings):

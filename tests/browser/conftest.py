@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
 from conftest import need
+from fake_hub import FakeHub
 
 expect.set_options(timeout=30_000)
 
@@ -20,6 +21,12 @@ def browser():
         yield browser
         with suppress(Error):
             browser.close()
+
+
+@pytest.fixture(scope="module")
+def hub(tmp_path_factory):
+    with FakeHub(tmp_path_factory.mktemp("hub")) as hub:
+        yield hub
 
 
 class Visit:

@@ -12,17 +12,10 @@ from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
 import sentilab
-from fake_hub import FakeHub
 from plugin_tools import installed_plugin
 from serving import serving
 
 MARKUP = "fun <!-- until --> the <b>end</b> & after ${1+1} {{value}} @children `x`"
-
-
-@pytest.fixture(scope="module")
-def hub(tmp_path_factory):
-    with FakeHub(tmp_path_factory.mktemp("hub")) as hub:
-        yield hub
 
 
 @pytest.fixture(scope="module")

@@ -12,16 +12,9 @@ from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
 import sentilab
-from fake_hub import FakeHub
 from sentilab.ui import caps
 from sentilab.ui.workspace import Workspaces
 from serving import ROOT, serving
-
-
-@pytest.fixture(scope="module")
-def hub(tmp_path_factory):
-    with FakeHub(tmp_path_factory.mktemp("hub")) as hub:
-        yield hub
 
 
 @pytest.fixture(scope="module")

@@ -36,13 +36,9 @@ def refuse(what: str) -> SentilabError:
     return SentilabError(f"This shared page allows {what}. {_ELSEWHERE}")
 
 
-def check_rows(rows: int) -> None:
-    if rows > ROWS:
-        raise refuse(f"{ROWS:,} rows")
-
-
 def check_texts(texts: Sequence[str]) -> None:
-    check_rows(len(texts))
+    if len(texts) > ROWS:
+        raise refuse(f"{ROWS:,} rows")
     lengths = [len(text) for text in texts]
     if max(lengths, default=0) > TEXT_CHARACTERS or sum(lengths) > CHARACTERS:
         raise refuse(f"{TEXT_CHARACTERS:,} characters in a text, and {CHARACTERS:,} in all")
