@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sentilab.plugin import Stopped, Training, offsets_of
-from sentilab.plugin.kernels import kernel, spread
+from sentilab.plugin.kernels import kernel, parallel_map
 from sentilab_nbsvm.network import NBSVM, NBSVMConfig
 from sentilab_nbsvm.ngrams import PIECE, Rows, directory_of, entries, hashed, look_up
 
@@ -45,7 +45,7 @@ class Features:
                 raise Stopped
             return work(piece)
 
-        return spread(unless_stopped, pieces)
+        return parallel_map(unless_stopped, pieces)
 
 
 def _joined(pieces: list[Rows]) -> Rows:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from sentilab.plugin import UNKNOWN, Batch
-from sentilab.plugin.kernels import kernel, spread
+from sentilab.plugin.kernels import kernel, parallel_map
 from sentilab_nbsvm.network import HASH_BITS, MIXER, NBSVM, UNUSED_BITS
 
 PIECE = 100_000  # tokens that one thread takes at a time
@@ -29,7 +29,7 @@ def logits(network: NBSVM, batch: Batch) -> Tensor:
     def score(piece: Batch) -> np.ndarray:
         return sums(to_columns(hashed(network, piece)), weights)
 
-    return torch.from_numpy(np.concatenate(spread(score, batch.pieces(PIECE)))) + network.bias
+    return torch.from_numpy(np.concatenate(parallel_map(score, batch.pieces(PIECE)))) + network.bias
 
 
 def hashed(network: NBSVM, batch: Batch) -> Rows:

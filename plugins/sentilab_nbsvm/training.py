@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from sentilab.plugin import Progress, Stopped, Training
-from sentilab.plugin.kernels import spread
+from sentilab.plugin.kernels import parallel_map
 from sentilab_nbsvm.features import Features
 from sentilab_nbsvm.network import NBSVM, NBSVMConfig
 from sentilab_nbsvm.ngrams import sums
@@ -27,7 +27,7 @@ def fit(training: Training) -> NBSVM:
     training.report(Progress(f"NB-SVM weighs {len(features.hashes):,} n-grams."))
     # With two classes, one SVM is the other's mirror.
     labels = range(training.classes) if training.classes > 2 else [1]
-    svms = spread(partial(_start, training, features), labels)
+    svms = parallel_map(partial(_start, training, features), labels)
 
     random = np.random.default_rng(training.seed)
     steps = min(len(features.train.ngrams) * len(svms) // _STEP + 1, texts)
@@ -37,7 +37,7 @@ def fit(training: Training) -> NBSVM:
         for step, rows in enumerate(np.array_split(random.permutation(texts), steps)):
             if training.stop.is_set():
                 break
-            losses.append(float(np.mean(spread(partial(SVM.learn, texts=rows), svms))))
+            losses.append(float(np.mean(parallel_map(partial(SVM.learn, texts=rows), svms))))
             training.report(Progress("", number - 1 + step / steps, config.epochs, losses[-1]))
         if len(losses) < steps:
             break

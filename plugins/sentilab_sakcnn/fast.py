@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from sentilab.plugin import Batch
-from sentilab.plugin.kernels import buffer, cores, pad_to_lanes, spread
+from sentilab.plugin.kernels import buffer, cores, pad_to_lanes, parallel_map
 from sentilab_sakcnn import backward, forward
 from sentilab_sakcnn.forward import Layout, Tape, Weights
 from sentilab_sakcnn.network import SAKCNN
@@ -81,7 +81,7 @@ class _Pool(torch.autograd.Function):
         middles = (offsets[:-1] + offsets[1:]) / 2
         cuts = np.searchsorted(middles, np.linspace(0, offsets[-1], cores() + 1))
         shares = list(pairwise(np.unique(cuts).tolist()))
-        context.kept = layout, offsets, table.shape, weights, shares, spread(read, shares)
+        context.kept = layout, offsets, table.shape, weights, shares, parallel_map(read, shares)
         return pooled  # [texts, 2, rows, units]
 
     @staticmethod
@@ -101,5 +101,5 @@ class _Pool(torch.autograd.Function):
             )  # fmt: skip
             return gradients
 
-        by_share = spread(differentiate, range(len(shares)))
+        by_share = parallel_map(differentiate, range(len(shares)))
         return None, None, *(sum(parts[1:], parts[0]) for parts in zip(*by_share, strict=True))

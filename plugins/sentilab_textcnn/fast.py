@@ -22,7 +22,7 @@ from sentilab.plugin.kernels import (
     load,
     maximum,
     pad_to_lanes,
-    spread,
+    parallel_map,
     store,
 )
 from sentilab_textcnn.windows import Windows
@@ -60,7 +60,7 @@ class _Peaks(torch.autograd.Function):
                 words, starts, lengths, buffer(len(tables[i]), width * LANES), peaks[i], winners[i],
             )  # fmt: skip
 
-        spread(convolve, sorted(range(len(weights)), key=lambda i: -weights[i].shape[1]))
+        parallel_map(convolve, sorted(range(len(weights)), key=lambda i: -weights[i].shape[1]))
         context.kept = tables, weights, words, starts, winners
         return torch.from_numpy(peaks)  # [convolutions, texts, filters]
 
@@ -79,7 +79,7 @@ class _Peaks(torch.autograd.Function):
             )  # fmt: skip
             return d_table if is_trained else None, d_weight
 
-        d_tables, d_weights = zip(*spread(differentiate, range(len(weights))), strict=True)
+        d_tables, d_weights = zip(*parallel_map(differentiate, range(len(weights))), strict=True)
         return None, *d_tables, *d_weights
 
 

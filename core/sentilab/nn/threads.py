@@ -24,7 +24,7 @@ def cores() -> int:
     return int(os.environ.get("CPU_CORES") or _torch_threads)
 
 
-def spread(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
+def parallel_map(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
     """`map`, on every core. The caller works too, so a busy pool can never stall it."""
     waiting = list(enumerate(jobs))[::-1]
     results: dict[int, Result] = {}

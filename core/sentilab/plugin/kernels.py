@@ -13,7 +13,7 @@ from sentilab.nn.lanes import (
     tanh,
 )
 from sentilab.nn.products import add_product, add_rows, buffer, fill_rows, pad_to_lanes
-from sentilab.nn.threads import cores, spread
+from sentilab.nn.threads import cores, parallel_map
 
 __all__ = [
     "LANES",
@@ -29,8 +29,8 @@ __all__ = [
     "load",
     "maximum",
     "pad_to_lanes",
+    "parallel_map",
     "sigmoid",
-    "spread",
     "store",
     "tanh",
 ]

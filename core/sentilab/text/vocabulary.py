@@ -12,7 +12,7 @@ import numpy as np
 import regex
 
 from sentilab.nn.batch import Batch, offsets_of
-from sentilab.nn.threads import spread
+from sentilab.nn.threads import parallel_map
 from sentilab.text import chinese
 from sentilab.text.tokenizer import EMOJI, Unit, choose_unit, normalize, tokenize
 
@@ -109,7 +109,7 @@ def _read(
         return finish(normalize(typed), batch)
 
     cuts = np.unique([0, *np.searchsorted(offsets, range(0, offsets[-1], _PIECE)), len(texts)])
-    return spread(read_piece, [texts[a:b] for a, b in pairwise(cuts)] or [texts])
+    return parallel_map(read_piece, [texts[a:b] for a, b in pairwise(cuts)] or [texts])
 
 
 def _read_plainly(texts: Sequence[str], unit: Unit) -> tuple[list[str], Batch]:

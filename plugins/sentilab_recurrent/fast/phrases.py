@@ -20,7 +20,7 @@ from sentilab.plugin.kernels import (
     load,
     maximum,
     pad_to_lanes,
-    spread,
+    parallel_map,
     store,
 )
 
@@ -40,7 +40,7 @@ class _Peaks(torch.autograd.Function):
             scratch = buffer(np.diff(offsets).max(), len(weight))
             _find_peaks(vectors, taps, offsets, texts, scratch, found, winners)
 
-        spread(convolve, np.array_split(np.arange(len(found)), cores()))
+        parallel_map(convolve, np.array_split(np.arange(len(found)), cores()))
         context.kept = vectors, weight.detach().numpy(), offsets, winners
         return torch.from_numpy(found)
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sentilab.plugin import offsets_of
-from sentilab.plugin.kernels import buffer, pad_to_lanes, spread
+from sentilab.plugin.kernels import buffer, pad_to_lanes, parallel_map
 from sentilab_recurrent.fast import steps
 from sentilab_recurrent.fast.steps import Path, Weights
 
@@ -57,7 +57,7 @@ class _Recurrence(torch.autograd.Function):
             steps.read(paths[way], weights[way], tape, scratch, out[:, way])
             return tape
 
-        context.kept = paths, weights, spread(read, range(2))
+        context.kept = paths, weights, parallel_map(read, range(2))
         return torch.from_numpy(out)  # [tokens, 2, units]
 
     @staticmethod
@@ -76,5 +76,5 @@ class _Recurrence(torch.autograd.Function):
             )  # fmt: skip
             return [torch.from_numpy(gradient) for gradient in gradients]
 
-        forwards, backwards = spread(differentiate, range(2))
+        forwards, backwards = parallel_map(differentiate, range(2))
         return None, *forwards, *backwards
