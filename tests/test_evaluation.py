@@ -14,7 +14,7 @@ from sklearn import metrics
 import sentilab
 from sentilab import Dataset, SentilabError, evaluate
 from sentilab.calibration import Calibration
-from sentilab.errors import UnknownLabelsError
+from sentilab.errors import OptionError
 from trained import by_hand, sample, trained
 
 CLASSES = ["ant", "bee", "cat"]
@@ -134,7 +134,7 @@ def test_every_row_is_in_exactly_one_slice(column):
 def test_equal_labels_match_and_an_unknown_one_is_named():
     model, texts = by_hand(VOTES, ["0", "1"]), ["bad", "good", "superb"]
     assert evaluate(model, Dataset(texts, [0.0, 1.0, "1.0"])).accuracy == 1
-    with pytest.raises(UnknownLabelsError, match=r"by-hand: .* does not know the label '2'"):
+    with pytest.raises(OptionError, match=r"by-hand: .* does not know the label '2'"):
         evaluate(model, Dataset(texts, [0.0, 1.0, 2]))
     assert evaluate(model, Dataset(texts, [0, 1, 2]), mapping={"2": "1"}).accuracy == 1
 

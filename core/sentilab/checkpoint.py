@@ -1,5 +1,6 @@
 """A model as a folder, which holds no pickle and no code. docs/checkpoints.md has the format."""
 
+import errno
 import json
 import os
 import shutil
@@ -22,6 +23,7 @@ from torch import Tensor
 from sentilab.calibration import Calibration
 from sentilab.errors import SentilabError
 from sentilab.limits import MAX_CLASSES, MEGABYTE
+from sentilab.metrics import ENOUGH_ROWS, SIGNIFICANT, with_interval
 from sentilab.specs import Epoch
 
 FORMAT_VERSION = 1
@@ -36,6 +38,13 @@ _MOST_JSON_BYTES = {MANIFEST: 5 * MEGABYTE, VOCABULARY: 50 * MEGABYTE}  # parsin
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
+class Parent(BaseModel):
+    """How the model that training continued from does on the same validation rows."""
+
+    accuracy: Share
+    p_value: Share  # of McNemar's test against the new model
+
+
 class Record(BaseModel):
     """How a model was trained. It holds no text and no path."""
 
@@ -47,6 +56,7 @@ class Record(BaseModel):
     preset: str
     seed: int
     continued_from: str | None
+    parent: Parent | None = None
     device: str
     seconds: float
     finished_at: str
@@ -64,12 +74,30 @@ class Record(BaseModel):
         return path.name if path.anchor or name.startswith((".", "~")) else name
 
     @property
+    def accuracy_reading(self) -> str:
+        return with_interval(self.accuracy, self.validation_rows)
+
+    @property
     def summary(self) -> str:
-        return (
-            f"Accuracy {self.accuracy:.1%} and macro-F1 {self.f1:.1%} on {self.validation_rows:,} "
-            f"validation rows, where always answering the commonest class gets "
-            f"{self.majority_baseline:.1%}."
+        summary = (
+            f"Accuracy {self.accuracy_reading} and macro-F1 {self.f1:.1%} on "
+            f"{self.validation_rows:,} validation rows, where always answering the commonest "
+            f"class gets {self.majority_baseline:.1%}."
         )
+        if self.validation_rows < ENOUGH_ROWS:
+            summary += " So few rows cannot tell how good it is."
+        return f"{summary} {self.against_parent}".rstrip()
+
+    @property
+    def against_parent(self) -> str:
+        if self.parent is None:
+            return ""
+        if self.parent.p_value >= SIGNIFICANT:
+            verdict = "these rows cannot tell whether continuing helped"
+        else:
+            verdict = f"continuing {'helped' if self.accuracy > self.parent.accuracy else 'hurt'}"
+        accuracy = with_interval(self.parent.accuracy, self.validation_rows)
+        return f"Its parent, {self.continued_from}, gets {accuracy} on the same rows: {verdict}."
 
 
 class Manifest(BaseModel):
@@ -152,6 +180,10 @@ def decode(name: str, files: Mapping[str, bytes]) -> Checkpoint:
     return Checkpoint(manifest, words, weights, rows)
 
 
+class NameTakenError(SentilabError):
+    """Something is already where a model was to be saved."""
+
+
 def write(folder: Path, files: Mapping[str, bytes], overwrite: bool) -> None:
     """Whole or not at all: the files go into a hidden folder, which then takes the name."""
     try:
@@ -160,7 +192,7 @@ def write(folder: Path, files: Mapping[str, bytes], overwrite: bool) -> None:
             remedy = (
                 "or pass overwrite=True" if is_checkpoint(folder) else "as it is not a checkpoint"
             )
-            raise SentilabError(f"{folder} already exists. Choose another name, {remedy}.")
+            raise NameTakenError(f"{folder} already exists. Choose another name, {remedy}.")
         if folder.exists() and folder.samefile("."):  # the shell would be left in a deleted one
             raise SentilabError("A model cannot replace the current folder. Name one inside it.")
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -179,6 +211,8 @@ def write(folder: Path, files: Mapping[str, bytes], overwrite: bool) -> None:
                     folder.rmdir()
                 draft.rename(folder)
     except OSError as error:
+        if error.errno in (errno.EEXIST, errno.ENOTEMPTY) and is_checkpoint(folder):
+            raise NameTakenError(f"Another model has just been saved as {folder}.") from None
         raise SentilabError(
             f"The model could not be saved in {folder}: {error.strerror or error}."
         ) from None

@@ -14,6 +14,7 @@ from sentilab.calibration import Calibration, softmax
 from sentilab.data import match_labels
 from sentilab.errors import SentilabError
 from sentilab.limits import MAX_TEXT_CHARACTERS
+from sentilab.metrics import NO_LABEL
 from sentilab.nn import devices
 from sentilab.nn.batch import CPU, Batch
 from sentilab.nn.network import FAST_FROM, Network
@@ -27,7 +28,7 @@ ENOUGH_KNOWN = 0.6  # below this share of known words, an answer fades towards a
 class Answer:
     """What a model makes of one text."""
 
-    label: str | None  # None for an empty text
+    label: str | None  # None for a text that is empty or has no known word
     probability: float
     probabilities: dict[str, float]
     known: float  # the share of its words that the model knows
@@ -47,9 +48,17 @@ class Answers(Sequence[Answer]):
     max_tokens: int | None
 
     @cached_property
+    def has_label(self) -> np.ndarray:
+        return self.known > 0
+
+    @cached_property
+    def columns(self) -> np.ndarray:
+        """Each text's likeliest class, or NO_LABEL."""
+        return np.where(self.has_label, self.probabilities.argmax(axis=1), NO_LABEL)
+
+    @cached_property
     def labels(self) -> list[str | None]:
-        best = np.where(self.tokens > 0, self.probabilities.argmax(axis=1), -1)
-        return np.array([*self.classes, None], object)[best].tolist()
+        return np.array([*self.classes, None], object)[self.columns].tolist()
 
     @cached_property
     def unsure(self) -> np.ndarray:
@@ -59,7 +68,7 @@ class Answers(Sequence[Answer]):
     def notes(self) -> list[str]:
         reasons = {
             "empty": self.tokens == 0,
-            "unsure: knows none of these words": self.known == 0,
+            "knows none of these words": ~self.has_label,
             "unsure: knows few of these words": self.known < ENOUGH_KNOWN,
             "unsure": self.unsure,
         }
@@ -95,19 +104,13 @@ class Classifier:
     calibration: Calibration
     device: str  # where large jobs are scored; small ones are quicker on the CPU
 
-    def predict(self, texts: Iterable[str]) -> list[str]:
-        """The likeliest label of each text."""
-        return [self.labels[column] for column in self.predict_proba(texts).argmax(axis=1).tolist()]
+    def predict(self, texts: Iterable[str]) -> list[str | None]:
+        """The likeliest label of each text, or None for one that has no known word."""
+        return self._answer_unless_empty(texts).labels
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
-        """[texts, labels]. An empty text is refused: `answer` marks it instead."""
-        answers = self.answer(texts)
-        if len(empty := np.flatnonzero(answers.tokens == 0)):
-            raise SentilabError(
-                f"The text at index {empty[0]} is empty. Give it a few words, "
-                "or call answer(), which marks empty texts and scores the rest."
-            )
-        return answers.probabilities
+        """[texts, labels]. A text that has no known word gets even odds."""
+        return self._answer_unless_empty(texts).probabilities
 
     def answer(self, texts: Iterable[str]) -> Answers:
         """Each text's label and probabilities, and whether to trust them."""
@@ -131,6 +134,15 @@ class Classifier:
         with suppress(SentilabError):
             spelt = match_labels(labels, self.labels).mapping
         return {labels.index(label): self.labels.index(own) for label, own in spelt.items()}
+
+    def _answer_unless_empty(self, texts: Iterable[str]) -> Answers:
+        answers = self.answer(texts)
+        if len(empty := np.flatnonzero(answers.tokens == 0)):
+            raise SentilabError(
+                f"The text at index {empty[0]} is empty. Give it a few words, "
+                "or call answer(), which marks empty texts and scores the rest."
+            )
+        return answers
 
     def _logits(self, batch: Batch) -> np.ndarray:
         device = devices.choose(self.device) if len(batch.tokens) >= FAST_FROM else CPU

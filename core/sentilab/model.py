@@ -14,7 +14,8 @@ from sentilab import checkpoint, distribution, explain, hub
 from sentilab.card import write_card
 from sentilab.checkpoint import Checkpoint, Manifest, Record, Rows
 from sentilab.classifier import Classifier
-from sentilab.errors import SentilabError
+from sentilab.data import Dataset
+from sentilab.errors import SentilabError, notify
 from sentilab.explain import DEFAULT_METHOD, Driver, Explanation, Flip
 from sentilab.nn import devices
 from sentilab.nn.batch import Batch
@@ -53,6 +54,17 @@ class Model(Classifier):
         """For each class, the phrases that most push these texts towards it."""
         return explain.driving_phrases(self, texts, count)
 
+    def trained_on(self, data: Dataset) -> np.ndarray:
+        """The hashes of the texts that it or an ancestor was trained on.
+
+        A published model has none, but its split of the data that it learnt from can be redone.
+        """
+        if len(self.rows.training) or data.fingerprint != self.training.fingerprint:
+            return self.rows.training
+        rows, _ = data.split(self.config.validation_share, self.training.seed)
+        has_own_split = len(rows) == self.training.rows and not self.training.continued_from
+        return (rows if has_own_split else data).text_hashes
+
     @property
     def card(self) -> str:
         """Its model card, in Markdown."""
@@ -60,7 +72,7 @@ class Model(Classifier):
 
     def save(self, folder: str | Path | None = None, *, overwrite: bool = False) -> Path:
         """Write a checkpoint: into the folder, or by the model's name among the user's models."""
-        target = Path(folder).expanduser().resolve() if folder else Store().new_folder(self.name)
+        target = Path(folder or Store().new_folder(self.name, overwrite)).expanduser().resolve()
         saved = self._checkpoint()
         files = checkpoint.encode(saved, write_card(target.name, saved.manifest))
         checkpoint.write(target, files, overwrite)
@@ -136,6 +148,7 @@ def load_from_hub(
     A cache answers anyone while the Hub cannot be reached, so the usual one goes only with the
     saved login. Another caller gets the `cache` that is given, or none.
     """
+    repo_at_revision = hub.id_of_link(repo_at_revision)
     repo, _ = hub.split_id(repo_at_revision)
     is_owner = token in (None, True) and not hub.login_is_withheld()
     with tempfile.TemporaryDirectory() as throwaway:
@@ -163,11 +176,11 @@ def _find(source: str | Path) -> Path | None:
     """Where it is on this machine, or None if it is a Hub id."""
     folders = Store().folders()
     if isinstance(source, str) and source in folders:
-        return folders[source]
+        return _saved_last(folders[source], Path(source))
     with suppress(OSError, RuntimeError):  # a name that is too long, or an unknown ~user
         if source and (path := Path(source).expanduser()).exists():
             return path
-    if isinstance(source, str) and hub.is_id(source):
+    if isinstance(source, str) and hub.is_id(hub.id_of_link(source)):
         return None
     if source in registry().models:
         raise SentilabError(
@@ -177,6 +190,17 @@ def _find(source: str | Path) -> Path | None:
         f"{hub.without_tokens(str(source))[:200]!r} is not a model's name, a folder or a Hub id. "
         f"The models are {', '.join(folders)}."
     )
+
+
+def _saved_last(stored: Path, here: Path) -> Path:
+    """Of a stored model and a folder of the same name, the one that the user has just made."""
+    if not checkpoint.is_checkpoint(here) or here.samefile(stored):
+        return stored
+    older, newer = sorted(
+        [stored, here], key=lambda f: (f / checkpoint.MANIFEST).stat().st_mtime_ns
+    )
+    notify(f"Loaded {newer.resolve()}, which was saved after its namesake {older.resolve()}.")
+    return newer
 
 
 def _open(name: str, files: Mapping[str, bytes], device: str = "auto") -> Model:
@@ -190,8 +214,15 @@ def _open(name: str, files: Mapping[str, bytes], device: str = "auto") -> Model:
         ) from None
     try:
         model = _restore(saved, name, device)
-        _try_out(model)
     except Exception as error:  # files from anywhere can trip a plugin in any way
+        raise SentilabError(
+            f"The files of {name} are whole, but do not fit the architecture "
+            f"{saved.manifest.model} as it is now. If its plugin has changed since, restore that "
+            f"version or train again. {' '.join(str(error).split())[:300]}"
+        ) from None
+    try:
+        _try_out(model)
+    except Exception as error:
         raise checkpoint.damaged(name, error) from None
     return model
 

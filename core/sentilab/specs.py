@@ -83,6 +83,7 @@ class Epoch:
     recall: float
     f1: float
     seconds: float
+    rows: int = 0  # how many validate
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,8 @@ class Training:
         _, validation_loss = best_temperature(logits, targets, self.class_weights)
         seen = Confusion.of(targets, logits.argmax(axis=1), self.classes)
         precision, recall, f1 = map(seen.macro, (seen.precision, seen.recall, seen.f1))
-        return Epoch(number, loss, validation_loss, seen.accuracy, precision, recall, f1, seconds)
+        figures = validation_loss, seen.accuracy, precision, recall, f1
+        return Epoch(number, loss, *figures, seconds, len(targets))
 
 
 @dataclass(frozen=True)

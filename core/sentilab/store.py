@@ -2,13 +2,14 @@
 
 import re
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sentilab import checkpoint, paths
-from sentilab.checkpoint import Manifest
+from sentilab.checkpoint import Manifest, NameTakenError
 from sentilab.errors import SentilabError
 
 if TYPE_CHECKING:
@@ -51,16 +52,17 @@ class Store:
                     found.setdefault(folder.name, folder)
         return found
 
-    def new_folder(self, name: str) -> Path:
-        """Where a model of this name goes. The name must be free."""
+    def new_folder(self, name: str, overwrite: bool = False) -> Path:
+        """Where a model of this name goes. Only the home's own models can be overwritten."""
         if not _NAME.fullmatch(name):
             raise SentilabError(
                 f"{name!r} cannot name a model. Use up to 80 letters and digits, "
                 "with . - _ between."
             )
-        if name.casefold() in self._taken():
-            raise SentilabError(f"There is already a model called {name}. Choose another name.")
-        return self.home / "models" / name
+        folder = self.home / "models" / name
+        if name.casefold() in self._taken() and not (overwrite and folder.exists()):
+            raise NameTakenError(f"There is already a model called {name}. Choose another name.")
+        return folder
 
     def free_name(self, wanted: str) -> str:
         """A name that no model has yet, as near to this one as can be."""
@@ -71,8 +73,11 @@ class Store:
 
     def keep(self, model: "Model", name: str = "") -> Path:
         """Save a model under this name or its own or, so as never to lose it, the next free one."""
-        model.name = self.free_name(name or model.name)
-        return model.save(self.new_folder(model.name))
+        wanted = name or model.name
+        while True:
+            model.name = self.free_name(wanted)
+            with suppress(NameTakenError):  # another process has just taken it
+                return model.save(self.new_folder(model.name))
 
     def delete(self, name: str) -> None:
         """Delete one of the home's models, in one step as far as any listing can see."""

@@ -1,7 +1,6 @@
 """`sentilab.compare`: every contender with every seed, on one split."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,9 +16,7 @@ from sentilab.nn import devices
 from sentilab.reading import read
 from sentilab.registry import find_model
 from sentilab.specs import Progress
-from sentilab.trainer import train
-
-_WARM_UP_ROWS = 64
+from sentilab.trainer import train, warm_up
 
 
 @dataclass(frozen=True)
@@ -107,7 +104,8 @@ class _Terms:
     def run(self, contender: Contender, seed: int, report: Callable[[Progress], None]) -> Trial:
         options = self._options | dict(contender.settings)
         if contender.model not in self._warm:
-            self._warm_up(contender.model, options)
+            self._warm.add(contender.model)
+            warm_up(contender.model, self.rows, **options)
         try:
             model = train(
                 contender.model, self.rows, validation=self.validation, seed=seed, progress=report,
@@ -127,11 +125,3 @@ class _Terms:
             f1=seen.f1,
             right=seen.right.tolist(),
         )
-
-    def _warm_up(self, model: str, options: dict[str, Any]) -> None:
-        """Train on a few rows, so that no model is charged for imports or for compiling kernels."""
-        self._warm.add(model)
-        with suppress(SentilabError):  # the real run will say what is wrong
-            _, few = self.rows.split(min(_WARM_UP_ROWS / len(self.rows), 0.5))
-            brief: dict[str, Any] = {"epochs": 1, "vectors": "random"}
-            train(model, few, validation=few, **options | brief)

@@ -11,7 +11,7 @@ from sentilab.comparing.trials import Trial
 from sentilab.comparing.verdict import Entry, Verdict, verdict
 from sentilab.data import write_rows
 from sentilab.errors import SentilabError
-from sentilab.evaluation.statistics import wilson_interval
+from sentilab.metrics import wilson_interval
 from sentilab.specs import Epoch
 
 CURVES = ("precision", "recall", "seconds")
@@ -72,7 +72,7 @@ class Results:
     def interval(self, name: str) -> tuple[float, float]:
         """The 95% interval that the number of scored rows puts round the final accuracy."""
         rows = len(self.trials[name][0].right)
-        return wilson_interval(round(self.final(name, "accuracy").mean * rows), rows)
+        return wilson_interval(self.final(name, "accuracy").mean, rows)
 
     def tables(self) -> dict[str, tuple[list[str], list[list[str]]]]:
         """For people: by title, a header and rows."""

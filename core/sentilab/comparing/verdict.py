@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sentilab.evaluation.statistics import SIGNIFICANT, mcnemar
+from sentilab.metrics import ENOUGH_ROWS, SIGNIFICANT, mcnemar, with_interval
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,14 @@ class Entry:
     @property
     def accuracy(self) -> float:
         return float(np.mean(self.right))
+
+    @property
+    def rows(self) -> int:
+        return np.shape(self.right)[-1]
+
+    @property
+    def figures(self) -> str:
+        return f"{with_interval(self.accuracy, self.rows)} right, after {self.seconds:.1f} s"
 
 
 @dataclass(frozen=True)
@@ -32,11 +40,15 @@ def verdict(entries: Sequence[Entry]) -> Verdict:
     best = min(entries, key=lambda entry: (-entry.accuracy, entry.seconds))
     worse = [entry.name for entry in entries if _is_worse(entry, best)]
     fastest = min((e for e in entries if e.name not in worse), key=lambda entry: entry.seconds)
-    reading = f"The best is {best.name}: {best.accuracy:.1%} right, after {best.seconds:.1f} s."
+    if best.rows < ENOUGH_ROWS and len(entries) > 1 and not worse:
+        figures = "; ".join(f"{entry.name} got {entry.figures}" for entry in entries)
+        reading = f"Cannot tell which is the best from only {best.rows} rows: {figures}."
+        return Verdict(best.name, fastest.name, worse, reading)
+    reading = f"The best is {best.name}: {best.figures}."
     if fastest is not best:
         reading += (
-            f" The fastest that is not measurably worse on these {np.shape(best.right)[-1]:,} rows"
-            f" is {fastest.name}: {fastest.accuracy:.1%} right, after {fastest.seconds:.1f} s."
+            f" The fastest that is not measurably worse on these {best.rows:,} rows"
+            f" is {fastest.name}: {fastest.figures}."
         )
     elif any(entry.seconds < best.seconds for entry in entries):
         reading += " Every faster model is measurably worse."

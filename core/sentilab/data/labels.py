@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from sentilab.data.cells import cell_text, fold, quoted
-from sentilab.errors import SentilabError, UnknownLabelsError
+from sentilab.errors import OptionError, SentilabError
 
 FASTTEXT_PREFIX = "__label__"
 
@@ -127,9 +127,10 @@ def match_labels(
         label: by_name[key] for label, key in keys.items() if key in by_name
     }
     if unknown := [label for label in found if label not in matched]:
-        raise UnknownLabelsError(
+        raise OptionError(
             f"The model does not know the label{'s' * (len(unknown) > 1)} {quoted(unknown)}; "
             f"it knows {quoted(known)}.",
+            "map",
             "Give a mapping, such as "
             f"'{unknown[0]}={known[0]}' (--map on the command line), or remove those rows.",
         )

@@ -12,8 +12,16 @@ import numpy as np
 from sentilab.data import Dataset, write_rows
 from sentilab.data.cells import counted, fold, quoted
 from sentilab.errors import SentilabError
-from sentilab.evaluation import slices, statistics
+from sentilab.evaluation import slices
 from sentilab.evaluation.figures import Evaluation
+from sentilab.metrics import (
+    ENOUGH_ROWS,
+    NO_LABEL,
+    SIGNIFICANT,
+    mcnemar,
+    wilson_interval,
+    with_interval,
+)
 from sentilab.model import Model, by_name, load
 from sentilab.reading import read
 
@@ -32,10 +40,11 @@ class Difference:
     only_first_right: int
     only_second_right: int
     p_value: float
+    rows: int
 
     @property
     def is_significant(self) -> bool:
-        return self.p_value < statistics.SIGNIFICANT
+        return self.p_value < SIGNIFICANT
 
     @property
     def reading(self) -> str:
@@ -45,6 +54,8 @@ class Difference:
         rest = f"alone is right on {counted(won, 'row')}, and {worse} alone on {lost:,} ({p})"
         if self.is_significant:
             return f"{better} really is better here: it {rest}."
+        if self.rows < ENOUGH_ROWS:
+            return f"Cannot tell which is better from only {counted(self.rows, 'row')}."
         return f"No measurable difference: {better} {rest}."
 
 
@@ -60,8 +71,8 @@ class Slice:
 
     @staticmethod
     def of(model: str, group: str, right: np.ndarray) -> "Slice":
-        interval = statistics.wilson_interval(int(right.sum()), len(right))
-        return Slice(model, group, len(right), float(right.mean()), interval)
+        accuracy = float(right.mean())
+        return Slice(model, group, len(right), accuracy, wilson_interval(accuracy, len(right)))
 
 
 @dataclass(frozen=True)
@@ -71,7 +82,7 @@ class Case:
     row: int
     text: str
     label: str
-    answers: dict[str, tuple[str, float]]
+    answers: dict[str, tuple[str | None, float]]
 
 
 @dataclass(repr=False)
@@ -88,7 +99,7 @@ class Comparison:
             if (fair := a.is_new & b.is_new).any():
                 lead = a.right[fair].astype(int) - b.right[fair]
                 counts = int((lead > 0).sum()), int((lead < 0).sum())
-                tests.append(Difference(first, second, *counts, statistics.mcnemar(*counts)))
+                tests.append(Difference(first, second, *counts, mcnemar(*counts), len(lead)))
         return tests
 
     @property
@@ -126,24 +137,26 @@ class Comparison:
         differ = np.zeros(len(self.data), bool)
         for other in others:
             # Through the data's labels, since one model's "1" may be another's "positive".
-            same = np.equal.outer(np.array(first.labels), np.array(other.labels))
+            same = np.equal.outer(*(np.array([*r.labels, ""]) for r in (first, other)))
             same[first.truth, other.truth] = True
             differ |= ~same[first.predicted, other.predicted]
         return self._cases(
             differ * np.min([r.confidence for r in self.results.values()], axis=0), most
         )
 
-    def cell(self, model: str, label: str, predicted: str, most: int | None = None) -> list[Case]:
-        """The rows in one cell of a model's confusion matrix, the most confident first."""
+    def cell(
+        self, model: str, label: str, predicted: str | None, most: int | None = None
+    ) -> list[Case]:
+        """The rows in one cell of a model's confusion matrix. None stands for no label."""
         if model not in self.results:
             raise SentilabError(f"{model!r} is not among the models {quoted(self.results)}.")
         result = self.results[model]
-        if unknown := {label, predicted} - set(result.labels):
+        if unknown := {label, predicted or label} - set(result.labels):
             raise SentilabError(
                 f"{model} has no class {quoted(sorted(unknown))}. It has {quoted(result.labels)}."
             )
         inside = result.truth == result.labels.index(label)
-        inside &= result.predicted == result.labels.index(predicted)
+        inside &= result.predicted == (result.labels.index(predicted) if predicted else NO_LABEL)
         return self._cases(result.confidence * inside, most)
 
     def save_cases(self, cases: Sequence[Case], path: str | Path) -> None:
@@ -153,7 +166,7 @@ class Comparison:
             [
                 case.text,
                 case.label,
-                *(x for label, p in case.answers.values() for x in (label, round(p, 4))),
+                *(x for label, p in case.answers.values() for x in (label, label and round(p, 4))),
                 *(cells[case.row] for cells in self.data.columns.values()),
             ]
             for case in cases
@@ -169,7 +182,9 @@ class Comparison:
         }
 
     def __repr__(self) -> str:
-        figures = ", ".join(f"{name} {r.accuracy:.1%}" for name, r in self.results.items())
+        figures = ", ".join(
+            f"{n} {with_interval(r.accuracy, r.rows)}" for n, r in self.results.items()
+        )
         return f"<Comparison on {counted(len(self.data), 'row')}: {figures}>"
 
     @cached_property
@@ -185,7 +200,7 @@ class Comparison:
                 self.data.texts[row],
                 self.data.labels[row],
                 {
-                    n: (r.labels[r.predicted[row]], float(r.confidence[row]))
+                    n: (r.answers.labels[row], float(r.confidence[row]))
                     for n, r in self.results.items()
                 },
             )
@@ -229,7 +244,7 @@ def evaluate(
 
 
 def _unseen_by(models: Iterable[Model], data: Dataset) -> Dataset:
-    seen = np.isin(data.text_hashes, np.concatenate([model.rows.training for model in models]))
+    seen = np.isin(data.text_hashes, np.concatenate([model.trained_on(data) for model in models]))
     if seen.all():
         raise SentilabError(
             "These models were trained on every one of these rows, so none is left. "

@@ -9,9 +9,9 @@ import numpy as np
 from sentilab.classifier import ENOUGH_KNOWN
 from sentilab.data import Dataset, match_labels
 from sentilab.data.cells import counted
-from sentilab.errors import SentilabError, UnknownLabelsError
+from sentilab.errors import OptionError, SentilabError
 from sentilab.evaluation import statistics
-from sentilab.metrics import Confusion
+from sentilab.metrics import Confusion, wilson_interval, with_interval
 from sentilab.model import Model
 
 _MANY = 0.05  # the share of the rows from which a fault can move the figures
@@ -31,8 +31,8 @@ class Evaluation:
     def __init__(self, model: Model, data: Dataset, mapping: Mapping[str, str] | None) -> None:
         try:
             matched = match_labels(data.classes, model.labels, mapping)
-        except UnknownLabelsError as error:
-            raise UnknownLabelsError(f"{model.name}: {error.cause}", error.remedy) from None
+        except OptionError as error:
+            raise OptionError(f"{model.name}: {error.cause}", error.option, error.remedy) from None
         except SentilabError as error:
             raise SentilabError(f"{model.name}: {error}") from None
         columns = {label: model.labels.index(own) for label, own in matched.mapping.items()}
@@ -40,23 +40,25 @@ class Evaluation:
         self.answers = model.answer(data.texts)
         # For each row: indices into `labels`, and the probability of the answer.
         self.truth = np.array([columns[label] for label in data.labels])
-        self.predicted = self.answers.probabilities.argmax(axis=1)
+        self.predicted = self.answers.columns
         self.confidence = self.answers.probabilities.max(axis=1)
         self.right = self.truth == self.predicted
 
         seen = Confusion.of(self.truth, self.predicted, len(self.labels))
         self.confusion = seen.counts  # [true label, predicted label]
+        self.no_label_by_class, self.no_label = seen.no_label, int(seen.no_label.sum())
         self.accuracy, self.majority_baseline = seen.accuracy, seen.majority_baseline
-        self.interval = statistics.wilson_interval(int(self.right.sum()), self.rows)
+        self.interval = wilson_interval(self.accuracy, self.rows)
         by_class = seen.precision, seen.recall, seen.f1
         self.precision, self.recall, self.f1 = map(seen.macro, by_class)
         figures = map(ClassFigures, *(column.tolist() for column in (*by_class, seen.support)))
         self.per_class = dict(zip(self.labels, figures, strict=True))
-        self.reliability = statistics.reliability(self.confidence, self.right)
+        answered = self.answers.has_label
+        self.reliability = statistics.reliability(self.confidence[answered], self.right[answered])
         self.calibration_error = statistics.calibration_error(self.reliability)
-        self.unsure_share = float(self.answers.unsure.mean())
+        self.unsure_share = float((self.answers.unsure & answered).mean())
 
-        self.is_new = is_new = ~np.isin(data.text_hashes, model.rows.training)
+        self.is_new = is_new = ~np.isin(data.text_hashes, model.trained_on(data))
         self.validation_rows = int(np.isin(data.text_hashes, model.rows.validation).sum())
         self.rows_seen_in_training = self.rows - int(is_new.sum())
         self.accuracy_on_new_rows = float(self.right[is_new].mean()) if is_new.any() else None
@@ -68,7 +70,7 @@ class Evaluation:
         plain = (
             "name labels rows accuracy interval majority_baseline precision recall f1 "
             "calibration_error unsure_share rows_seen_in_training accuracy_on_new_rows flattered "
-            "notes"
+            "no_label notes"
         )
         return {field: getattr(self, field) for field in plain.split()} | {
             "per_class": {label: asdict(figures) for label, figures in self.per_class.items()},
@@ -77,7 +79,7 @@ class Evaluation:
         }
 
     def __repr__(self) -> str:
-        return f"<Evaluation of {self.name}: accuracy {self.accuracy:.1%}, macro-F1 {self.f1:.1%}>"
+        return f"<Evaluation of {self.name}: accuracy {with_interval(self.accuracy, self.rows)}>"
 
     def _overlap(self) -> str:
         if not (seen := self.rows_seen_in_training):
@@ -90,7 +92,8 @@ class Evaluation:
         return (
             f"{seen:,} of these {self.rows:,} rows {'was' if seen == 1 else 'were'} in its "
             f"training data{', so the figures flatter it' if self.flattered else ''}. "
-            f"On the rest, its accuracy is {self.accuracy_on_new_rows:.1%}."
+            "On the rest, its accuracy is "
+            f"{with_interval(self.accuracy_on_new_rows, self.rows - seen)}."
         )
 
     def _caveats(self) -> Iterator[str]:
@@ -100,7 +103,11 @@ class Evaluation:
                 f"{self.validation_rows:,} of these rows were held out of its training, and chose "
                 "its epoch, so the figures are a little optimistic."
             )
-        if (strange := int(np.count_nonzero(answers.known < ENOUGH_KNOWN))) >= _MANY * self.rows:
-            yield f"It knows few of the words in {counted(strange, 'text')}."
+        if self.no_label:
+            texts = counted(self.no_label, "text")
+            yield f"It knows none of the words in {texts}. Each has no label, and counts as a miss."
+        few = int(np.count_nonzero(answers.has_label & (answers.known < ENOUGH_KNOWN)))
+        if few >= _MANY * self.rows:
+            yield f"It knows few of the words in {counted(few, 'text')}."
         if cut := int(np.count_nonzero(answers.tokens > (answers.max_tokens or np.inf))):
             yield f"It read only the first {answers.max_tokens} tokens of {counted(cut, 'text')}."

@@ -1,26 +1,10 @@
-"""How far a figure measured on some rows can be trusted."""
+"""Whether answers that are given with 80% are right 80% of the time."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr
 
-SIGNIFICANT = 0.05  # a p-value below this shows a real difference
-_Z = 1.959964  # 95% of a normal distribution
 _BINS = 10
-
-
-def wilson_interval(right: int, rows: int) -> tuple[float, float]:
-    """The 95% interval of an accuracy."""
-    middle = (right + _Z**2 / 2) / (rows + _Z**2)
-    reach = _Z * math.sqrt(right * (rows - right) / rows + _Z**2 / 4) / (rows + _Z**2)
-    return max(middle - reach, 0.0), min(middle + reach, 1.0)
-
-
-def mcnemar(only_first: int, only_second: int) -> float:
-    """The exact two-sided p-value, from the rows that only one of two models gets right."""
-    return min(2 * float(bdtr(min(only_first, only_second), only_first + only_second, 0.5)), 1.0)
 
 
 @dataclass(frozen=True)
@@ -40,4 +24,5 @@ def reliability(confidence: np.ndarray, right: np.ndarray) -> list[Bin]:
 
 def calibration_error(bins: list[Bin]) -> float:
     """The expected gap between the probability given and the share that is right."""
-    return sum(abs(b.confidence - b.accuracy) * b.rows for b in bins) / sum(b.rows for b in bins)
+    rows = sum(b.rows for b in bins)
+    return sum(abs(b.confidence - b.accuracy) * b.rows / rows for b in bins)

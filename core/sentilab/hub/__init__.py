@@ -8,7 +8,7 @@ from sentilab.hub.client import (
     withhold_login,
 )
 from sentilab.hub.fetch import download, list_files, snapshot
-from sentilab.hub.ids import is_id, split_id, without_tokens
+from sentilab.hub.ids import id_of_link, is_id, split_id, without_tokens
 from sentilab.hub.upload import PUBLIC_WARNING, check_push, check_target, commit
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "check_target",
     "commit",
     "download",
+    "id_of_link",
     "is_id",
     "list_files",
     "login_is_withheld",

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from sentilab.errors import SentilabError
+from sentilab.errors import OptionError, SentilabError
 from sentilab.hub.ids import without_tokens
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class HubUnreachableError(SentilabError):
     """The Hub gave no answer about the thing asked for."""
 
 
-class NoSuchRepoError(SentilabError):
+class NoSuchRepoError(OptionError):
     """It does not exist, or this token may not see it."""
 
 
@@ -73,9 +73,7 @@ def asking(repo: str, token: Token = None) -> Iterator[HfApi]:
     try:
         yield HfApi(token=sent or False)
     except (httpx2.HTTPError, errors.XetDownloadError, OSError, RuntimeError, ValueError) as error:
-        plain = _explain(error, repo)
-        message = str(plain).replace(sent, "…") if sent else str(plain)
-        raise type(plain)(without_tokens(message)) from None
+        raise _explain(error, repo, sent) from None
     finally:
         _subject.reset(before)
 
@@ -100,17 +98,22 @@ def _send_once(session: httpx2.Client, request: httpx2.Request, **options: Any) 
     return response
 
 
-def _explain(error: Exception, repo: str) -> SentilabError:
+def _explain(error: Exception, repo: str, token: str | None = None) -> SentilabError:
     import httpx2
     from huggingface_hub import errors
 
-    sign_in = "sign in" if login_is_withheld() else "sign in with `hf auth login`"
+    def quote(text: str) -> str:
+        return without_tokens(text.replace(token, "…") if token else text)[:300]
+
+    repo, sign_in = quote(repo), "Sign in with `hf auth login`, or give a token."
     match error:
         case errors.GatedRepoError():
-            return SentilabError(f"{repo} is gated. Accept its terms on the Hub, then {sign_in}.")
+            return OptionError(f"{repo} is gated: accept its terms on the Hub.", "login", sign_in)
         case errors.RepositoryNotFoundError():
             return NoSuchRepoError(
-                f"Found no {repo} on the Hub. Check the name; if it is private, {sign_in}."
+                f"Found no {repo} on the Hub: the name is wrong, or it is private.",
+                "login",
+                sign_in,
             )
         case errors.RevisionNotFoundError():
             return SentilabError(f"{repo} has no such revision. Name a branch, a tag or a commit.")
@@ -120,16 +123,15 @@ def _explain(error: Exception, repo: str) -> SentilabError:
         case errors.HfHubHTTPError():
             status = error.response.status_code
             advice = {
-                401: f"The token is wrong or has expired. Get a new one, and {sign_in}.",
+                401: "The token is wrong or has expired.",
                 402: "This needs a paid plan. A free account gets Spaces on zero-gpu only.",
                 403: "The token may not do this. Check the owner's name, and use a token that "
                 "has access there: write access, to push.",
                 404: "Check the name.",
             }.get(status, "Try later.")
-            said = f" It said: {error.server_message[:300]}" if error.server_message else ""
-            return SentilabError(
-                f"The Hub answered {status} when asked about {repo}. {advice}{said}"
-            )
+            said = f" It said: {quote(error.server_message)}" if error.server_message else ""
+            cause = f"The Hub answered {status} when asked about {repo}. {advice}{said}"
+            return OptionError(cause, "login", sign_in) if status == 401 else SentilabError(cause)
         case errors.HFValidationError():
             return SentilabError(f"{repo!r} is not a Hub id, which looks like owner/name.")
         case errors.OfflineModeIsEnabled():
@@ -142,5 +144,5 @@ def _explain(error: Exception, repo: str) -> SentilabError:
             return HubUnreachableError(
                 f"Cannot reach the Hub for {repo}. Check the connection and try again."
             )
-    reason = getattr(error, "strerror", None) or " ".join(str(error).split())[:300]
+    reason = getattr(error, "strerror", None) or quote(" ".join(str(error).split()))
     return SentilabError(f"The exchange with the Hub about {repo} failed: {reason}")

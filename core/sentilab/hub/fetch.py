@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
-from sentilab.errors import SentilabError
+from sentilab.errors import SentilabError, notify
 from sentilab.hub.client import HubUnreachableError, Token, asking
 from sentilab.hub.ids import split_id
 from sentilab.limits import MEGABYTE
@@ -17,10 +18,10 @@ def download(repo: str, filename: str, *, repo_type: str) -> Path:
     try:
         with asking(repo) as api:
             return Path(api.hf_hub_download(repo, filename, repo_type=repo_type))
-    except HubUnreachableError:
+    except HubUnreachableError as error:
         cached = hf.try_to_load_from_cache(repo, filename, repo_type=repo_type)
         if isinstance(cached, str):
-            return Path(cached)
+            return _cached(repo, Path(cached), error)
         raise
 
 
@@ -61,8 +62,17 @@ def snapshot(
                 ref.parent.mkdir(parents=True, exist_ok=True)
                 ref.write_text(commit)
             return file.parent
-    except HubUnreachableError:
+    except HubUnreachableError as error:
         cached = [hf.try_to_load_from_cache(repo, name, cache, revision) for name in names]
         if all(isinstance(file, str) for file in cached):
-            return Path(str(cached[0])).parent
+            return _cached(repo, Path(str(cached[0])), error).parent
         raise
+
+
+def _cached(repo: str, file: Path, failure: SentilabError) -> Path:
+    fetched = datetime.fromtimestamp(file.lstat().st_mtime)
+    notify(
+        f"This is a cached copy of {repo} from {fetched:%Y-%m-%d %H:%M}, which may be out of date. "
+        f"{failure}"
+    )
+    return file

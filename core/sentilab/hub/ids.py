@@ -15,6 +15,15 @@ def is_id(text: str) -> bool:
     return bool(_REPO.fullmatch(text.partition("@")[0]))
 
 
+def id_of_link(text: str) -> str:
+    """The id in a link to a model's page on the Hub. Any other text is returned as it is."""
+    from huggingface_hub import constants
+
+    sites = "|".join([re.escape(constants.ENDPOINT), r"(?:https?://)?(?:huggingface|hf)\.co"])
+    link = re.fullmatch(rf"(?:{sites})/([^/]+/[^/]+)(?:/(?:tree|commit)/([^/]+))?/?", text.strip())
+    return "@".join(filter(None, link.groups())) if link else text
+
+
 def check_id(repo: str) -> None:
     if not _REPO.fullmatch(repo):
         raise SentilabError(

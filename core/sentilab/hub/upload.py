@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
-from sentilab.errors import SentilabError
-from sentilab.hub.client import NoSuchRepoError, asking, login_is_withheld, token_to_send
+from sentilab.errors import OptionError, SentilabError
+from sentilab.hub.client import NoSuchRepoError, asking, token_to_send
 from sentilab.hub.ids import check_id
 
 PUBLIC_WARNING = (
@@ -29,10 +29,8 @@ def check_target(repo: str, repo_type: str, *, private: bool, token: str | None)
     """Check the id, the token and the visibility. Returns the repo's files, if it exists."""
     check_id(repo)
     if not token_to_send(token):
-        advice = "Run `hf auth login`, or give a token that has write access."
-        raise SentilabError(
-            f"Publishing needs a Hub token. {'Sign in first.' if login_is_withheld() else advice}"
-        )
+        remedy = "Run `hf auth login`, or give a token that has write access."
+        raise OptionError("Publishing needs a Hub token.", "login", remedy)
     with asking(repo, token) as api:
         user = api.whoami()
     if user.get("auth", {}).get("accessToken", {}).get("role") == "read":

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sentilab.errors import check_cancelled
 from sentilab.nn.batch import Batch
 from sentilab.nn.scoring import logits_of
 from sentilab.specs import Subject
@@ -32,6 +33,7 @@ class Probe:
 
     def from_vectors(self, vectors: Tensor) -> Tensor:
         """[copies, tokens, dimensions] -> [copies]."""
+        check_cancelled()
         logits = self.subject.network.classify(vectors.flatten(0, 1), self._copies(len(vectors)))
         return self._log_odds(logits)
 

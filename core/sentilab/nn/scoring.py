@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 import numpy as np
 import torch
 
+from sentilab.errors import check_cancelled
 from sentilab.nn.batch import Batch
 from sentilab.nn.network import FAST_FROM, Network
 from sentilab.nn.threads import one_torch_thread
@@ -23,5 +24,9 @@ def logits_of(network: Network, batch: Batch) -> np.ndarray:
     """[texts, classes], for one or more texts that each have a token."""
     on_cpu = _FAST_TOKENS if network.has_fast_path else FAST_FROM
     pieces = batch.pieces(on_cpu if batch.device.type == "cpu" else _GPU_TOKENS)
+    logits = []
     with threads_for(network, batch):
-        return torch.cat([network(piece) for piece in pieces]).float().cpu().numpy()
+        for piece in pieces:
+            check_cancelled()
+            logits.append(network(piece))
+    return torch.cat(logits).float().cpu().numpy()

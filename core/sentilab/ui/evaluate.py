@@ -7,7 +7,7 @@ from typing import Any
 import gradio as gr
 
 import sentilab
-from sentilab.errors import SentilabError, UnknownLabelsError
+from sentilab.errors import OptionError, SentilabError
 from sentilab.evaluation import Case, Comparison
 from sentilab.ui.data_picker import DataPicker, Picked
 from sentilab.ui.explain import ExplainTab
@@ -119,7 +119,7 @@ class EvaluateTab:
         models = place.models(names)
         try:
             comparison = sentilab.evaluate(models, picked.dataset(place), unseen=unseen)
-        except UnknownLabelsError as error:
+        except OptionError as error:
             remedy = 'Use "Rename or merge labels" or, for stars, "Ratings".'
             yield {
                 self.data.renaming: gr.update(open=True),

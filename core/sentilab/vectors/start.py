@@ -38,7 +38,9 @@ def choose_start(
     """
     counts = np.bincount(batch.tokens, minlength=len(seen))
     source = config.vectors if config.vectors != "auto" else _best_source(seen, counts)
-    table = _table(source, config.dimensions)
+    # Vectors that were learned, or read from a file that is not given again, cannot be extended.
+    is_lost = inherited and (source == "learned" or not (source in BY_NAME or _is_file(source)))
+    table = _table("random" if is_lost else source, config.dimensions)
     pretrained = set(table.words)
     occurring = np.argsort(-counts[1:], kind="stable")[: np.count_nonzero(counts[1:])]
     # A handful of rows may hold every word just once.
@@ -58,13 +60,15 @@ def choose_start(
     scale = SPREAD if source == "random" else SPREAD / 10
     vectors = torch.randn(len(vocabulary), table.vectors.shape[1]) * scale
     vectors[torch.from_numpy(vocabulary.lookup(table.words))] = table.vectors
-    if source == "learned":
+    if source == "learned" and not is_lost:
         from sentilab.vectors.learned import learn  # imports scikit-learn
 
         vectors += learn(vocabulary.translate(batch, seen), *vectors.shape, seed)  # type: ignore[call-arg]
     vectors[UNKNOWN] = 0
 
-    if source == "random":
+    if is_lost:
+        note = "Word vectors come from the parent, and those of new words start near zero."
+    elif source == "random":
         note = "Word vectors start at random."
     elif source == "learned":
         why = ", which no bundled table covers" if config.vectors == "auto" else ""
@@ -100,8 +104,12 @@ def _table(source: str, dimensions: int) -> Table:
         return tables.bundled(source, dimensions)
     if source in tables.GLOVE:
         return tables.glove(source)
-    if not (path := Path(source).expanduser()).is_file():
+    if not _is_file(source):
         raise SentilabError(
             f"The vectors {source!r} are neither a file nor one of {', '.join(BY_NAME)}."
         )
-    return tables.from_file(path)
+    return tables.from_file(Path(source).expanduser())
+
+
+def _is_file(source: str) -> bool:
+    return Path(source).expanduser().is_file()
