@@ -109,6 +109,8 @@ def test_text_stays_text_on_a_terminal(run):
 def test_a_file_is_scored_beside_itself_and_never_replaced_unasked(run, reviews):
     assert run("predict", "-f", reviews, "-m", "textcnn-en", "--json").json == {
         "rows": 660,
+        "empty": 0,
+        "no_label": {"textcnn-en": 0},
         "output": "reviews-scored.csv",
     }
     assert "already exists" in run("predict", "-f", reviews, "-m", "textcnn-en").err

@@ -13,16 +13,18 @@ def read(
     text: str | int | None = None,
     label: str | int | None = None,
     stars: int | None = None,
+    sheet: str | int | None = None,
 ) -> Dataset:
     """Labelled texts from a file, a folder, a Hub data set or a known name such as `imdb:test`.
 
-    `text` and `label` name the columns. `stars` groups ratings into 2 or 3 classes.
+    `text` and `label` name the columns. `stars` groups ratings into 2 or 3 classes. `sheet`
+    names one sheet of a workbook; otherwise all those that share their columns are read.
     """
     # Unlike pathlib, os.path does not raise for a name that is too long.
     is_name = isinstance(source, str) and "/" not in source and not os.path.exists(source)  # noqa: PTH110
     if is_name and (data := read_named(str(source))):
         return data.group_stars(stars) if stars else data
-    return read_file(source, text=text, label=label, stars=stars)
+    return read_file(source, text=text, label=label, stars=stars, sheet=sheet)
 
 
 def read_named(name_and_split: str) -> Dataset | None:

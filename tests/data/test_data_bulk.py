@@ -125,7 +125,7 @@ def test_excel_keeps_its_types_and_its_other_sheets(tmp_path):
     assert csv_rows(tmp_path / "out.csv")[1][2:5] == ["-1", "True", "2024-05-06 07:08:00"]
 
 
-def test_a_workbook_keeps_the_values_of_its_formulas(tmp_path):
+def test_a_workbook_keeps_its_formulas_and_their_values(tmp_path):
     values = ("a fine film", 42, True, "#DIV/0!")
     with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
         sheet = book.add_worksheet()
@@ -134,7 +134,8 @@ def test_a_workbook_keeps_the_values_of_its_formulas(tmp_path):
             sheet.write_formula(1, x, formula, None, values[x])
         book.add_worksheet("Sums").write_formula("A1", "=Sheet1!B2+1", None, 43)
     annotate(tmp_path / "in.xlsx", tmp_path / "out.xlsx", score)
-    out = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx").active["B2"].value == "=6*7"
+    out = openpyxl.load_workbook(tmp_path / "out.xlsx", data_only=True)
     assert list(out["Sheet1"].values)[1] == (*values, "A FINE FILM", 0.25)
     assert out["Sums"]["A1"].value == 43
 

@@ -15,7 +15,6 @@ from rich.table import Table
 from typer import Argument, Option
 
 import sentilab
-from sentilab.errors import SentilabError
 
 if TYPE_CHECKING:
     from sentilab import Dataset, Model
@@ -31,6 +30,10 @@ Data = Annotated[
 TextColumnName = Annotated[str | None, Option("--text", help="The column of texts.")]
 LabelColumnName = Annotated[str | None, Option("--label", help="The column of labels.")]
 Stars = Annotated[int | None, Option(help="Group star ratings into 2 or 3 classes.")]
+SheetName = Annotated[
+    str | None,
+    Option("--sheet", help="A workbook's sheet. Unset: all those that share their columns."),
+]
 LabelMap = Annotated[
     list[str] | None,
     Option("--map", metavar="OLD=NEW", help="Rename or merge a label. OLD= leaves its rows out."),
@@ -61,9 +64,13 @@ def read(
     label: str | None,
     stars: int | None,
     renames: list[str] | None,
+    sheet: str | None,
 ) -> Dataset:
-    found = sentilab.read(data[0] if len(data) == 1 else data, text=text, label=label, stars=stars)
-    return found.relabel(pairs(renames, "--map")) if renames else found
+    from sentilab.data import parse_pairs
+
+    source = data[0] if len(data) == 1 else data
+    found = sentilab.read(source, text=text, label=label, stars=stars, sheet=sheet)
+    return found.relabel(parse_pairs(renames)) if renames else found
 
 
 def load_models(names: list[str] | None, texts: Sequence[str], device: str = "auto") -> list[Model]:
@@ -76,15 +83,11 @@ def load_models(names: list[str] | None, texts: Sequence[str], device: str = "au
     return knowing(bundled, texts) or bundled
 
 
-def pairs(given: list[str] | None, option: str) -> dict[str, str]:
-    if wrong := [pair for pair in given or () if "=" not in pair]:
-        raise SentilabError(f"{option} takes NAME=VALUE, and {wrong[0]!r} has no =.")
-    return {key.strip(): value for key, value in (pair.split("=", 1) for pair in given or ())}
-
-
 def settings_from(given: list[str] | None) -> dict[str, Any]:
     """`--set` as keywords. A config turns their text into numbers, lists and None."""
-    return {key.replace("-", "_"): value for key, value in pairs(given, "--set").items()}
+    from sentilab.data import parse_pairs
+
+    return {key.replace("-", "_"): value for key, value in parse_pairs(given or ()).items()}
 
 
 def print_json(value: Any) -> None:

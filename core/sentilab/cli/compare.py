@@ -17,6 +17,7 @@ from sentilab.cli.common import (
     LabelMap,
     Preset,
     Settings,
+    SheetName,
     Stars,
     TextColumnName,
 )
@@ -45,10 +46,12 @@ def compare(
     label: LabelColumnName = None,
     stars: Stars = None,
     renames: LabelMap = None,
+    sheet: SheetName = None,
     preset: Preset = "default",
     settings: Settings = None,
     seeds: Annotated[int, Option(help="How many times to train each model.")] = 1,
     test: Annotated[str | None, Option(help="Take the final figures on this set.")] = None,
+    test_sheet: Annotated[str | None, Option(help="The sheet of the --test workbook.")] = None,
     device: Device = "auto",
     output: Output = None,
     json: Json = False,
@@ -63,8 +66,8 @@ def compare(
     line_up(contenders, preset, shared)
     if output:
         reserve(output, overwrite=False)
-    dataset = common.read(data, text, label, stars, renames)
-    scored = common.read([test], text, label, stars, renames) if test else None
+    dataset = common.read(data, text, label, stars, renames, sheet)
+    scored = common.read([test], text, label, stars, renames, test_sheet) if test else None
     common.note(*dataset.notes, *dataset.skipped_notes)
 
     try:

@@ -14,6 +14,7 @@ from sentilab.cli.common import (
     LabelColumnName,
     LabelMap,
     Models,
+    SheetName,
     Stars,
     TextColumnName,
     print_table,
@@ -30,6 +31,7 @@ def evaluate(
     label: LabelColumnName = None,
     stars: Stars = None,
     renames: LabelMap = None,
+    sheet: SheetName = None,
     unseen: Annotated[
         bool, Option("--unseen", help="Leave out the rows that a model was trained on.")
     ] = False,
@@ -46,7 +48,7 @@ def evaluate(
     json: Json = False,
 ) -> None:
     """Measure models on labelled texts, and find where they fail."""
-    dataset = common.read(data, text, label, stars, renames)
+    dataset = common.read(data, text, label, stars, renames, sheet)
     common.note(*dataset.notes, *dataset.skipped_notes)
     loaded = common.load_models(models, dataset.texts, device)
     comparison = sentilab.evaluate(loaded, dataset, unseen=unseen)

@@ -1,5 +1,14 @@
 from sentilab.cli import common
-from sentilab.cli.common import Data, Json, LabelColumnName, LabelMap, Stars, TextColumnName, brief
+from sentilab.cli.common import (
+    Data,
+    Json,
+    LabelColumnName,
+    LabelMap,
+    SheetName,
+    Stars,
+    TextColumnName,
+    brief,
+)
 
 
 def inspect(
@@ -8,12 +17,13 @@ def inspect(
     label: LabelColumnName = None,
     stars: Stars = None,
     renames: LabelMap = None,
+    sheet: SheetName = None,
     json: Json = False,
 ) -> None:
     """Show what is read from a file, before training on it."""
     from sentilab.data import preview
 
-    seen = preview(common.read(data, text, label, stars, renames))
+    seen = preview(common.read(data, text, label, stars, renames, sheet))
     if json:
         common.print_json(seen)
         return

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import sentilab
 from sentilab.cli import common
-from sentilab.cli.common import Device, Json, Models, TextColumnName
+from sentilab.cli.common import Device, Json, Models, SheetName, TextColumnName
 from sentilab.errors import SentilabError
 
 
@@ -23,6 +23,7 @@ def predict(
         Option("--output", "-o", help="The scored copy, or - to print it. Unset: NAME-scored."),
     ] = None,
     text: TextColumnName = None,
+    sheet: SheetName = None,
     device: Device = "auto",
     json: Json = False,
 ) -> None:
@@ -36,7 +37,7 @@ def predict(
     elif not models:
         raise SentilabError("Choose a model for the file with -m. `sentilab models` lists them.")
     else:
-        _score_file(file or "-", output, models, text, device, json)
+        _score_file(file or "-", output, models, text, sheet, device, json)
 
 
 def _score_texts(texts: list[str], names: list[str] | None, device: str, json: bool) -> None:
@@ -63,7 +64,13 @@ def _score_texts(texts: list[str], names: list[str] | None, device: str, json: b
 
 
 def _score_file(
-    file: str, output: str | None, names: list[str], text: str | None, device: str, json: bool
+    file: str,
+    output: str | None,
+    names: list[str],
+    text: str | None,
+    sheet: str | None,
+    device: str,
+    json: bool,
 ) -> None:
     from sentilab.data import scored_name
 
@@ -82,10 +89,18 @@ def _score_file(
             sys.stdin.buffer if file == "-" else file,
             sys.stdout.buffer if printed else str(output),
             text=text,
+            sheet=sheet,
             progress=lambda done: bar.update(task, description=f"{done:,} rows"),
             note=common.note,
         )
     if json:
-        common.print_json({"rows": rows, "output": output})
-    elif not printed:
-        common.say(f"Scored {rows:,} rows into {output}")
+        counts = {"rows": int(rows), "empty": rows.empty, "no_label": rows.no_label}
+        common.print_json(counts | {"output": output})
+    if rows.problem:
+        raise SentilabError(rows.problem + ("" if printed else f" The rows are in {output}."))
+    if not json and not printed:
+        counts = {name: rows.empty + count for name, count in rows.no_label.items()}
+        unlabelled = "".join(
+            f"; {n:,} with no label from {name}" for name, n in counts.items() if n
+        )
+        common.say(f"Scored {rows:,} rows into {output}{unlabelled}")

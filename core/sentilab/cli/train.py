@@ -19,6 +19,7 @@ from sentilab.cli.common import (
     LabelMap,
     Preset,
     Settings,
+    SheetName,
     Stars,
     TextColumnName,
 )
@@ -35,6 +36,7 @@ def train(
     label: LabelColumnName = None,
     stars: Stars = None,
     renames: LabelMap = None,
+    sheet: SheetName = None,
     preset: Preset = "default",
     settings: Settings = None,
     seed: Annotated[int, Option(help="The same seed gives the same model on a CPU.")] = 0,
@@ -61,7 +63,7 @@ def train(
         store.new_folder(name)
     if push:
         hub.check_push(push)
-    dataset = common.read(data, text, label, stars, renames)
+    dataset = common.read(data, text, label, stars, renames, sheet)
     common.note(*dataset.notes, *dataset.skipped_notes)
 
     with _stop_on_interrupt() as stop, _reporter() as report:

@@ -1,6 +1,7 @@
 """Labelled texts: reading them, checking them and writing them back with scores."""
 
 from sentilab.data.bulk import annotate, peek, scored_name
+from sentilab.data.cells import parse_pairs
 from sentilab.data.columns import Proposal
 from sentilab.data.dataset import Dataset
 from sentilab.data.labels import LabelMatch, match_labels, polarity
@@ -20,6 +21,7 @@ __all__ = [
     "Table",
     "annotate",
     "match_labels",
+    "parse_pairs",
     "peek",
     "polarity",
     "preview",

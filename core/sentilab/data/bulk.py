@@ -11,7 +11,7 @@ from sentilab import limits
 from sentilab.data.cells import cell_texts
 from sentilab.data.columns import Column, undecided
 from sentilab.data.formats import FORMAT_OF_SUFFIX, READ_ONLY_SUFFIXES, open_sheet
-from sentilab.data.sheet import Chunk, Sheet, distinct_names
+from sentilab.data.sheet import Chunk, Sheet, SheetChoice, distinct_names
 from sentilab.data.source import Location, format_suffix
 from sentilab.data.table import Table
 from sentilab.data.writing import write_sheet
@@ -26,6 +26,7 @@ def annotate(
     score: Score,
     *,
     text: Column | None = None,
+    sheet: SheetChoice = None,
     progress: Callable[[int], object] | None = None,
     note: Callable[[str], object] | None = None,
 ) -> int:
@@ -54,21 +55,21 @@ def annotate(
             if progress:
                 progress(done)
 
-    with open_sheet(source) as sheet:
-        chunks = scored(sheet)
+    with open_sheet(source, sheet) as rows:
+        chunks = scored(rows)
         first = next(chunks)  # which names the new columns
         suffix = format_suffix(str(source)) if isinstance(source, str | os.PathLike) else ""
-        write_sheet(destination, replace(sheet, chunks=chain([first], chunks)), suffix)
+        write_sheet(destination, replace(rows, chunks=chain([first], chunks)), suffix)
     if note:
-        for remark in sheet.notes:
+        for remark in rows.notes:
             note(remark)
     return done
 
 
-def peek(source: Location) -> Table:
+def peek(source: Location, *, sheet: SheetChoice = None) -> Table:
     """A file's first rows, which are enough to choose its columns by."""
-    with open_sheet(source) as sheet:
-        return _first_rows(sheet, next(sheet.chunks))
+    with open_sheet(source, sheet) as rows:
+        return _first_rows(rows, next(rows.chunks))
 
 
 def scored_name(source_name: str) -> str:
@@ -76,7 +77,7 @@ def scored_name(source_name: str) -> str:
     name = PurePath(source_name).name
     packed = name[-3:] if name.lower().endswith(".gz") else ""
     path = PurePath(name.removesuffix(packed))
-    if path.suffix.lower() in FORMAT_OF_SUFFIX:
+    if path.suffix.lower() in (*FORMAT_OF_SUFFIX, ".xlsm"):
         return f"{path.stem}-scored{path.suffix}{packed}"
     if path.suffix.lower() in READ_ONLY_SUFFIXES:
         return f"{path.stem}-scored.xlsx"

@@ -1,8 +1,11 @@
 """Cells of any type, as the text that a person would see in them."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+from sentilab.errors import SentilabError
 
 _MISSING = frozenset({"nan", "NaT", "<NA>"})  # how numpy and pandas print an empty cell
 
@@ -30,6 +33,29 @@ def cell_texts(cells: Iterable[Any]) -> list[str]:
 def fold(text: str) -> str:
     """The form in which two spellings that differ only in case and spacing are equal."""
     return " ".join(text.casefold().split())
+
+
+def find_name(names: Sequence[str], wanted: str | int) -> str | None:
+    """The name that the user means, forgiving case and spaces, or the one at this position."""
+    if isinstance(wanted, str):
+        for name in sorted(names, key=lambda name: name != wanted):
+            if fold(name) == fold(wanted):
+                return name
+    return names[int(wanted)] if str(wanted).isdecimal() and int(wanted) < len(names) else None
+
+
+def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:
+    """`old=new` pairs, such as an option's values or a box's lines. Blank ones are ignored.
+
+    A pair is cut at its first `=`, so a value may hold more. One that starts a name, as in
+    `=)=positive` or `>=4=positive`, belongs to the name.
+    """
+    parsed = {}
+    for pair in filter(None, map(str.strip, pairs)):
+        if not (parts := re.fullmatch(r"([<>=]*[^=]+|[<>=]+)=(.*)", pair, re.DOTALL)):
+            raise SentilabError(f"{pair!r} has no = after a name. Write it as name=value.")
+        parsed[parts[1].strip()] = parts[2].strip()
+    return parsed
 
 
 def quoted(values: Iterable[str], most: int = 12) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sentilab.data import clues
-from sentilab.data.cells import fold, quoted
+from sentilab.data.cells import find_name, fold, quoted
 from sentilab.data.dataset import looks_like_ids
 from sentilab.data.labels import is_missing, merge_spellings, number, sentiment
 from sentilab.errors import SentilabError
@@ -47,14 +47,9 @@ def propose(
 
 
 def find_column(names: Sequence[str], column: Column) -> str:
-    """The column that the user means, forgiving case and spaces."""
-    if isinstance(column, str):
-        for name in sorted(names, key=lambda name: name != column):
-            if fold(name) == fold(column):
-                return name
-    if str(column).isdecimal() and int(column) < len(names):
-        return names[int(column)]
-    raise SentilabError(f"There is no column {column!r}. The columns are {quoted(names, 40)}.")
+    if (name := find_name(names, column)) is None:
+        raise SentilabError(f"There is no column {column!r}. The columns are {quoted(names, 40)}.")
+    return name
 
 
 def undecided(role: str, candidates: Sequence[str], names: Sequence[str]) -> SentilabError:

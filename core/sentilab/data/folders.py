@@ -8,7 +8,7 @@ from sentilab import limits
 from sentilab.data.cells import counted, quoted
 from sentilab.data.formats import FORMAT_OF_SUFFIX, READ_ONLY_SUFFIXES, open_sheet
 from sentilab.data.labels import sentiment
-from sentilab.data.sheet import distinct_names
+from sentilab.data.sheet import SheetChoice, distinct_names
 from sentilab.data.source import blaming, check_gzip, decode, encoding_of, format_suffix
 from sentilab.data.table import Table
 from sentilab.errors import SentilabError
@@ -17,25 +17,25 @@ _NOT_DATA = re.compile(r"[._~].*|(readme|licen[cs]e)(\..*)?|thumbs\.db|desktop\.
 _TABLE_SUFFIXES = {*FORMAT_OF_SUFFIX, *READ_ONLY_SUFFIXES} - {".txt"}
 
 
-def read_one(path: Path) -> Table:
+def read_one(path: Path, sheet: SheetChoice = None) -> Table:
     check_gzip(path)
-    with open_sheet(path) as sheet:
-        return Table.from_sheet(path.name, sheet)
+    with open_sheet(path, sheet) as rows:
+        return Table.from_sheet(path.name, rows)
 
 
-def read_files(paths: Sequence[Path], name: str = "") -> Table:
+def read_files(paths: Sequence[Path], sheet: SheetChoice, name: str = "") -> Table:
     """Several files as one table, with what tells their names apart in the column `file`."""
     names = [path.name for path in paths]
     if len(paths) == 1:
-        table, ending = read_one(paths[0]), _words(names[0])[-1]
+        table, ending = read_one(paths[0], sheet), _words(names[0])[-1]
         if len(table.columns) == 1 and sentiment(ending) is not None:  # one class, to evaluate on
             table.columns["file"] = [ending] * len(table)
         return table
     classes = _differences(names) if len(set(names)) > 1 else [p.parent.name for p in paths]
-    return _with_classes(name or " + ".join(names), paths, classes, "file")
+    return _with_classes(name or " + ".join(names), paths, classes, "file", sheet)
 
 
-def read_folder(folder: Path) -> Table:
+def read_folder(folder: Path, sheet: SheetChoice) -> Table:
     """A folder that holds a file for each class, or a folder of files for each class."""
     name = folder.resolve().name
     with blaming(name):
@@ -44,12 +44,12 @@ def read_folder(folder: Path) -> Table:
     if not nested:
         if not files:
             raise SentilabError(f"The folder {name} holds no files to read.")
-        return read_files(files, name)
+        return read_files(files, sheet, name)
     classes = [path.parent.name for path in nested]
     if len(nested) == len(set(classes)) or any(
         format_suffix(path.name) in _TABLE_SUFFIXES for path in nested
     ):
-        table = _with_classes(name, nested, classes, "folder")
+        table = _with_classes(name, nested, classes, "folder", sheet)
     else:
         table = Table(name, {"text": _whole_texts(nested, name), "label": classes})
         table.notes.append(f"Read each of {counted(len(nested), 'file')} as one text.")
@@ -63,8 +63,10 @@ def _files(folder: Path) -> list[Path]:
     return [file for path in entries for file in (_files(path) if path.is_dir() else [path])]
 
 
-def _with_classes(name: str, paths: Iterable[Path], classes: Sequence[str], title: str) -> Table:
-    parts = [read_one(path) for path in paths]
+def _with_classes(
+    name: str, paths: Iterable[Path], classes: Sequence[str], title: str, sheet: SheetChoice
+) -> Table:
+    parts = [read_one(path, sheet) for path in paths]
     if all(len(part.columns) == 1 for part in parts):
         for part in parts:
             part.columns = {"text": part.columns[part.names[0]]}

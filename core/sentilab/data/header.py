@@ -23,10 +23,15 @@ class Start:
     row: int  # the header, or else the first row of data
     has_header: bool
     certain: bool = False  # the header uses well-known names
+    extra: int = 0  # further rows of the header, below the names
 
     @property
     def body(self) -> int:
-        return self.row + self.has_header
+        return self.row + self.has_header + self.extra
+
+    def around_header(self, rows: Sequence[Row]) -> tuple[Sequence[Row], Sequence[Row]]:
+        """The titles above the names, and the header's rows below them."""
+        return rows[: self.row], rows[self.row + 1 : self.body]
 
 
 def find_start(rows: Grid) -> Start:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from sentilab import hub
 from sentilab.data.cells import quoted
 from sentilab.data.formats import FORMAT_OF_SUFFIX, open_sheet
+from sentilab.data.sheet import SheetChoice
 from sentilab.data.source import format_suffix
 from sentilab.data.table import Table
 from sentilab.errors import SentilabError
@@ -27,10 +28,10 @@ def is_hub_id(source: str) -> bool:
     )
 
 
-def read_hub_set(source: str) -> Table:
+def read_hub_set(source: str, sheet: SheetChoice) -> Table:
     repo, _, split = source.partition(":")
     files = _split_files(repo, hub.list_files(repo, repo_type="dataset"), split)
-    table = Table.stack(source, [_read(repo, file) for file in files])
+    table = Table.stack(source, [_read(repo, file, sheet) for file in files])
     table.notes.insert(0, f"Read {quoted(files, 3)} from {repo}.")
     return table
 
@@ -66,9 +67,9 @@ def _words(path: str) -> set[str]:
     return {_SAME_SPLIT.get(word, word) for word in re.findall(r"[a-z]+|\d+", path.lower())}
 
 
-def _read(repo: str, file: str) -> Table:
+def _read(repo: str, file: str, choice: SheetChoice) -> Table:
     """One file, with its class numbers replaced by their names where it records them."""
-    with open_sheet(hub.download(repo, file, repo_type="dataset")) as sheet:
+    with open_sheet(hub.download(repo, file, repo_type="dataset"), choice) as sheet:
         table = Table.from_sheet(PurePosixPath(file).name, sheet)
     metadata = (sheet.container.metadata if sheet.format == "parquet" else None) or {}
     features = json.loads(metadata.get(b"huggingface", "{}")).get("info", {}).get("features", {})

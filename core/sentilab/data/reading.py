@@ -8,21 +8,22 @@ from sentilab.data.columns import Column
 from sentilab.data.dataset import Dataset
 from sentilab.data.folders import read_files, read_folder
 from sentilab.data.hub_sets import is_hub_id, read_hub_set
+from sentilab.data.sheet import SheetChoice
 from sentilab.data.source import Location
 from sentilab.data.table import Table
 from sentilab.errors import SentilabError
 
 
-def read_table(source: Location | Sequence[Location]) -> Table:
+def read_table(source: Location | Sequence[Location], *, sheet: SheetChoice = None) -> Table:
     """Read a file, a folder, a list with a file for each class, or `owner/name[:split]`."""
     if isinstance(source, list | tuple) and source:
         if len(source) == 1:
-            return read_table(source[0])
-        return read_files([_existing(location) for location in source])
+            return read_table(source[0], sheet=sheet)
+        return read_files([_existing(location) for location in source], sheet)
     if isinstance(source, str) and is_hub_id(source):
-        return read_hub_set(source)
+        return read_hub_set(source, sheet)
     path = _existing(source)
-    return read_folder(path) if path.is_dir() else read_files([path])
+    return read_folder(path, sheet) if path.is_dir() else read_files([path], sheet)
 
 
 def read_file(
@@ -31,9 +32,10 @@ def read_file(
     text: Column | None = None,
     label: Column | None = None,
     stars: int | None = None,
+    sheet: SheetChoice = None,
 ) -> Dataset:
     """Read labelled texts. Columns that are not named are proposed from their contents."""
-    return read_table(source).dataset(text, label, stars)
+    return read_table(source, sheet=sheet).dataset(text, label, stars)
 
 
 def _existing(location: object) -> Path:

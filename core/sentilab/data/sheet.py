@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Row = Sequence[Any]
+SheetChoice = str | int | None  # of a workbook: a sheet's name or position, or "all"
 
 CHUNK_ROWS = 4096
 CHUNK_CHARACTERS = 2_000_000
@@ -32,13 +33,20 @@ class Sheet:
     notes: list[str] = field(default_factory=list)  # complete once the chunks are used up
     header: Row | None = None  # the names as the file gives them
     above: Sequence[Row] = ()  # titles above the header
+    below: Sequence[Row] = ()  # further rows of the header, as surveys have
     separator: str = ""
     container: Any = None  # what lies around the rows: other sheets, a JSON document, a schema
     added: list[str] = field(default_factory=list)
     stated_rows: int = 0  # where the format tells beforehand
+    choices: list[str] = field(default_factory=list)  # of a workbook: what `sheet=` can be
+    choice: str | None = None
+    output_suffix: str = ""  # of the file that is being written
 
-    def full_header(self) -> list[Any]:
-        return [*(self.header or self.names), *self.added]
+    def top_rows(self) -> list[Row]:
+        """The titles and the header, with the added columns' names."""
+        titles = [row if any(row) else [] for row in self.above]
+        below = [[*row, *[""] * len(self.added)] for row in self.below]
+        return [*titles, [*(self.header or self.names), *self.added], *below]
 
 
 def batched(rows: Iterable[Row]) -> Iterator[list[Row]]:

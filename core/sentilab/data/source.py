@@ -15,7 +15,7 @@ from typing import IO, Any
 import chardet
 
 from sentilab import limits
-from sentilab.errors import SentilabError
+from sentilab.errors import OptionError, SentilabError
 
 Location = str | os.PathLike[str]
 
@@ -122,6 +122,8 @@ def blaming(name: str) -> Iterator[None]:
         raise SentilabError(f"{name}: Its values are nested too deeply.") from error
     except OSError as error:
         raise SentilabError(f"{name}: Cannot read it: {error.strerror or error}.") from error
+    except OptionError as error:
+        raise OptionError(f"{name}: {error.cause}", error.option, error.remedy) from error
     except SentilabError as error:
         raise SentilabError(f"{name}: {error}") from error
 

@@ -8,7 +8,7 @@ from sentilab.errors import SentilabError
 
 
 def are_ratings(labels: Collection[str]) -> bool:
-    values = [number(label) for label in labels if not is_missing(label)]
+    values = [number(label) for label in set(labels) if not is_missing(label)]
     stars = [value for value in values if value is not None and 0 <= value <= 10]
     return len(stars) == len(values) and max(stars, default=0) > 2
 

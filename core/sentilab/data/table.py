@@ -24,6 +24,8 @@ class Table:
     columns: dict[str, list[str]]
     notes: list[str] = field(default_factory=list)
     lacking: dict[str, str] = field(default_factory=dict)  # by column: a stacked file without it
+    sheets: list[str] = field(default_factory=list)  # of a workbook: each value for `sheet=`
+    sheet: str | None = None  # the one of those that was read
 
     @classmethod
     def from_sheet(cls, name: str, sheet: Sheet) -> "Table":
@@ -40,7 +42,7 @@ class Table:
                 columns[title] += texts
             rows += len(chunk.rows)
             limits.check_unpacked(size)
-        return cls(name, columns, sheet.notes)
+        return cls(name, columns, sheet.notes, sheets=sheet.choices, sheet=sheet.choice)
 
     @classmethod
     def stack(cls, name: str, tables: Sequence["Table"]) -> "Table":
@@ -66,6 +68,10 @@ class Table:
 
     def head(self, n: int = 5) -> list[list[str]]:
         return [list(row) for row in zip(*(c[:n] for c in self.columns.values()), strict=True)]
+
+    def is_rated(self, column: str | None) -> bool:
+        """Whether this column holds ratings that `stars` can group."""
+        return are_ratings(self.columns.get(column or "", ()))
 
     def propose(self, text: Column | None = None, label: Column | None = None) -> Proposal:
         """The likeliest text and label columns, given any that the user has chosen."""
@@ -113,7 +119,7 @@ class Table:
         if proposal.text is None:
             raise undecided("text", proposal.text_candidates, self.names)
         if stars is not None and label is None:
-            ratings = [c for c in proposal.label_candidates if are_ratings(set(self.columns[c]))]
+            ratings = [c for c in proposal.label_candidates if self.is_rated(c)]
             if len(ratings) == 1:
                 return proposal.text, ratings[0]
         if proposal.label is None:

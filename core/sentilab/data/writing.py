@@ -29,11 +29,12 @@ def write_sheet(destination: Location | IO[bytes], sheet: Sheet, source_suffix: 
     """A stream, or a name with no known extension, keeps the format that the sheet was read in."""
     path = Path(destination).expanduser() if isinstance(destination, str | os.PathLike) else None
     suffix = format_suffix(path.name) if path else ""
-    if suffix in READ_ONLY_SUFFIXES:
+    if suffix in READ_ONLY_SUFFIXES and not suffix == source_suffix == ".xlsm":
         raise SentilabError(f"Cannot write {suffix}. Use one of {quoted(FORMAT_OF_SUFFIX)}.")
     converts = suffix != source_suffix and suffix in FORMAT_OF_SUFFIX
     kind = FORMAT_OF_SUFFIX[suffix] if converts else sheet.format
     sheet = replace(sheet, separator=_separator(sheet.separator, suffix, converts))
+    sheet.output_suffix = suffix if suffix.startswith(".xls") else ""
     if not kind.startswith("json"):
         sheet.chunks = _same_columns(sheet.chunks, sheet.names)
     opened: Any = _new_file(path) if path else nullcontext(destination)

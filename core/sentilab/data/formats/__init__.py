@@ -7,9 +7,9 @@ from itertools import chain
 from typing import IO
 
 from sentilab.data.formats import delimited, excel, fasttext, json_rows, parquet
-from sentilab.data.sheet import Chunk, Sheet
+from sentilab.data.sheet import Chunk, Sheet, SheetChoice
 from sentilab.data.source import Location, Source, blaming, open_source
-from sentilab.errors import SentilabError
+from sentilab.errors import OptionError, SentilabError
 
 FORMAT_OF_SUFFIX = {
     ".csv": "delimited",
@@ -35,11 +35,11 @@ _MARKUP = re.compile(r"\s*(<(!doctype|html|\?xml|table)\b|window\.\S+ = )", re.I
 
 
 @contextmanager
-def open_sheet(location: Location | IO[bytes]) -> Iterator[Sheet]:
+def open_sheet(location: Location | IO[bytes], choice: SheetChoice = None) -> Iterator[Sheet]:
     """A file's rows, of which there is at least one."""
     with open_source(location) as source:
         with blaming(source.name):
-            sheet = _read(source)
+            sheet = _read(source, choice)
         chunks = _blamed(sheet.chunks, source.name)
         if (first := next(chunks, None)) is None or not sheet.names:
             raise SentilabError(f"{source.name}: The file has no rows of data.")
@@ -47,10 +47,17 @@ def open_sheet(location: Location | IO[bytes]) -> Iterator[Sheet]:
         yield sheet
 
 
-def _read(source: Source) -> Sheet:
-    for binary in (parquet, excel):
-        if binary.recognises(source):
-            return binary.read(source)
+def _read(source: Source, choice: SheetChoice) -> Sheet:
+    if excel.recognises(source):
+        return excel.read(source, choice)
+    if choice not in (None, "", "all", "*"):
+        raise OptionError(
+            f"This is not a workbook, so it has no sheet {choice!r}.",
+            "sheet",
+            "Leave out --sheet (sheet= in Python).",
+        )
+    if parquet.recognises(source):
+        return parquet.read(source)
     if _MARKUP.match(source.opening):  # as many a site's "Excel" export is
         raise SentilabError("This is a web page, XML or a script. Save its rows as CSV or .xlsx.")
     reader = next((kind for kind in (json_rows, fasttext) if kind.recognises(source)), delimited)

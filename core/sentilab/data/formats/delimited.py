@@ -54,8 +54,7 @@ def read(source: Source) -> Sheet:
 
 
 def write(stream: IO[bytes], sheet: Sheet) -> None:
-    titles = [row if any(row) else [] for row in sheet.above]
-    for rows in chain([[*titles, sheet.full_header()]], map(Chunk.full_rows, sheet.chunks)):
+    for rows in chain([sheet.top_rows()], map(Chunk.full_rows, sheet.chunks)):
         stream.write(_encode(rows, sheet.separator))
 
 

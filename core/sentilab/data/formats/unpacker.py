@@ -5,6 +5,7 @@ foresee. This file is also that process's script, so it imports nothing of Senti
 """
 
 import contextlib
+import io
 import os
 import pickle
 import subprocess
@@ -40,20 +41,22 @@ def unpack(reader: Callable[..., Iterator[Any]], memory: int, *arguments: Any) -
             process.kill()
 
 
-def workbook_sheets(file: Any, most_cells: int) -> Iterator[Any]:
-    """One part: every sheet's rows, and the names of the sheets that are hidden."""
+def workbook_sheets(file: bytes, most_cells: int) -> Iterator[Any]:
+    """One part: for each sheet its title, whether it is visible, where it starts, and its rows."""
     from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
 
-    book, sheets = CalamineWorkbook.from_filelike(file), {}
-    for name in book.sheet_names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    book, sheets = CalamineWorkbook.from_filelike(io.BytesIO(file)), []
+    for about in book.sheets_metadata:
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
         if (most_cells := most_cells - sheet.height * sheet.width) < 0:
             raise MemoryError
-        sheets[name] = [
+        rows = [
             [cell.value if type(cell) is CellError else cell for cell in row]
             for row in sheet.to_python(preserve_errors=True)
         ]
-    yield sheets, {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
+        visible = about.visible == SheetVisibleEnum.Visible
+        sheets.append((about.name, visible, sheet.start or (0, 0), rows))
+    yield sheets
 
 
 def parquet_batches(place: Any, most_rows: int, usual_bytes: int) -> Iterator[Any]:
