@@ -3,17 +3,22 @@
 import csv
 import io
 import json
+import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
+import openpyxl
 import pytest
 
 import sentilab
 from fake_hub import FakeHub
+from sentilab.errors import SentilabWarning
 from trained import sample, write_reviews
 
 COMMAND = [sys.executable, "-m", "sentilab"]
+MONTHS = Path(__file__).parent / "data" / "months.xlsx"
 
 
 @pytest.fixture
@@ -122,6 +127,49 @@ def test_standard_input_is_scored_to_standard_output(run):
     ).out
     rows = list(csv.DictReader(io.StringIO(printed), delimiter="\t"))
     assert [row["textcnn-en label"] for row in rows] == ["positive", "negative"]
+
+
+def test_rows_with_no_known_word_have_no_label_and_are_counted(run, tmp_path):
+    (tmp_path / "a.csv").write_text("id,text\n1,A superb film\n2,\n3,zxqv qqzx\n")
+    done = run("predict", "-f", tmp_path / "a.csv", "-m", "textcnn-en", "--json")
+    assert (done.json["empty"], done.json["no_label"]) == (1, {"textcnn-en": 1})
+    assert "No label for 1 row in which textcnn-en knows no word" in done.err
+    last = (tmp_path / "a-scored.csv").read_text(encoding="utf-8").splitlines()[-1]
+    assert last == "3,zxqv qqzx,,,,knows none of these words"
+
+
+def test_a_file_that_the_model_cannot_read_is_no_success(run, tmp_path):
+    (tmp_path / "a.txt").write_text("房间很干净\n" * 30 + "Good\n", encoding="utf-8")
+    done = run("predict", "-f", tmp_path / "a.txt", "-m", "textcnn-en")
+    assert (done.code, done.out) == (1, "")
+    assert "textcnn-en could read only 1 of the 31 texts" in done.err
+    with pytest.warns(SentilabWarning, match="could read only 1"):
+        sentilab.score_file(sentilab.load("textcnn-en"), tmp_path / "a.txt", io.BytesIO())
+
+
+def test_a_sheet_of_a_workbook_is_scored_into_a_pipe():
+    arguments = ["predict", "-f", MONTHS, "--sheet", "February", "-o", "-", "-m", "textcnn-en"]
+    book = openpyxl.load_workbook(io.BytesIO(subprocess.check_output([*COMMAND, *arguments])))
+    assert (book["February"]["G1"].value, book["January"].max_column) == ("textcnn-en label", 6)
+
+
+def test_any_character_is_printed_to_a_redirected_windows_stream(tmp_path):
+    (tmp_path / "a.csv").write_text("text,label\n很好 👍,好评\n很差,差评\n", encoding="utf-8")
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    for arguments, shown in ([], "很好 👍"), (["--text", "评论"], "no column '评论'"):
+        command = [*COMMAND, "inspect", tmp_path / "a.csv", *arguments]
+        done = subprocess.run(command, env=environment, capture_output=True)
+        assert shown in (done.stdout + done.stderr).decode()
+
+
+def test_compare_maps_a_label_that_only_one_file_has(run, reviews):
+    Path("test.csv").write_text("text,label\nso good,positive\nso bad,negative\nmeh,spam\n")
+    with Path(reviews).open("a") as file:
+        file.write("fine,postive,film\n")
+    arguments = "compare", reviews, "-m", "nbsvm", "-m", "textcnn", "--preset", "debug"
+    arguments += "--test", "test.csv", "--map", "postive=positive", "--map", "spam="
+    assert run(*arguments).code == 0
+    assert "No row has the label 'ham'" in run(*arguments, "--map", "ham=").err
 
 
 def test_explain(run):

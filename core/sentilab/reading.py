@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sentilab.data import Dataset, read_file
+from sentilab.errors import collect_notices
 
 
 def read(
@@ -33,4 +34,9 @@ def read_named(name_and_split: str) -> Dataset | None:
 
     name, _, split = name_and_split.partition(":")
     spec = registry().datasets.get(name)
-    return spec.load(split or "train") if spec else None
+    if spec is None:
+        return None
+    with collect_notices() as notices:
+        data = spec.load(split or "train")
+    data.notes += [notice for notice in dict.fromkeys(notices) if notice not in data.notes]
+    return data

@@ -3,6 +3,10 @@ import datetime
 import gzip
 import io
 import json
+import os
+import signal
+import subprocess
+import sys
 
 import openpyxl
 import pyarrow as pa
@@ -84,6 +88,12 @@ def test_titles_and_a_blank_name_stay_as_they_were():
     )
 
 
+def test_a_surveys_header_rows_stay_in_place_unscored():
+    rows = ["Q1,Q2", "Why?,How was it?", '"{""Id"":1}","{""Id"":2}"', "so good,5", "so bad,1"]
+    added = [",label,p", ",,", ",,", ",SO GOOD,0.25", ",SO BAD,0.25"]
+    assert piped("\n".join(rows)).splitlines() == [a + b for a, b in zip(rows, added, strict=True)]
+
+
 def test_json_keeps_its_types_and_its_shape():
     records = [{"id": 1, "review": {"text": "fine", "tags": [1.0]}}, {"late": True}]
     added = [{"label": "FINE", "p": 0.25}, {"label": "(empty)", "p": None}]
@@ -155,6 +165,31 @@ def test_formulas_show_as_text_and_numbers_stay_numbers(tmp_path):
     assert {row[0].data_type for row in cells} == {"s"}
 
 
+PROSE = [
+    "@name thanks", "@name thanks! See you (maybe) at 5", "@name", "+44 20 7946 0000",
+    "+44 (0)20 7946 0000", "- great sound", "-10/10 would not buy", "+1 for this", "=)", "-_-",
+]  # fmt: skip
+FORMULAS = [
+    "=1+1", "=A1", "@SUM(1)", "+ sum (1)", "-2+3|x", "-2+3", "+B2", "-A:A", "\t=1+1", '+"a"&"b"',
+    "@a b+cmd|' /c calc'!A0", "-1+HYPERLINK(A1)", "+Other!A1", "-'file:///a.ods'#$B.A1",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("source", "guarded"), [("in.csv", FORMULAS), ("in.jsonl", PROSE + FORMULAS)]
+)
+def test_only_formulas_are_changed_in_the_users_own_csv(tmp_path, source, guarded):
+    with (tmp_path / "in.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("id", "text"), *enumerate(PROSE + FORMULAS)])
+    lines = (json.dumps({"id": 0, "text": text}) for text in PROSE + FORMULAS)
+    (tmp_path / "in.jsonl").write_text("\n".join(lines))
+    out, notes = tmp_path / "out.csv", []
+    annotate(tmp_path / source, out, lambda texts: {"n": [1] * len(texts)}, note=notes.append)
+    expected = ["'" * (text in guarded) + text for text in PROSE + FORMULAS]
+    assert [row[1] for row in csv_rows(out)[1:]] == expected
+    assert f"Put a ' before {len(guarded)} cells" in notes[-1]
+
+
 @pytest.mark.parametrize("line", ["fine, thanks {}\nok {}", '{{"text": "fine {} {}"}}'])
 def test_rows_are_scored_before_the_input_ends(line):
     content = "".join(line.format(n, "so " * 300) + "\n" for n in range(8000)).encode()
@@ -180,6 +215,39 @@ def test_a_failure_leaves_the_destination_as_it_was(tmp_path, name):
     assert set(tmp_path.iterdir()) == {source, out}
 
 
+JOB = """
+import sys, time
+from sentilab.data import annotate
+def wait(done):
+    if done > 5000:
+        print(flush=True)
+        time.sleep(60)
+annotate(*sys.argv[1:], lambda texts: {"copy": texts}, progress=wait)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_job_that_is_ended_leaves_no_file(tmp_path, ending, name):
+    source = tmp_path / "in.csv"
+    source.write_text("text,id\n" + "a fine film,1\n" * 9000)
+    command = [sys.executable, "-c", JOB, source, tmp_path / name]
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as job:
+        assert job.stdout.readline()
+        job.send_signal(getattr(signal, ending))
+    assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it writes to /dev/full")
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.xlsx.gz", "out.parquet"])
+def test_a_full_disk_gets_a_plain_message(five, tmp_path, name):
+    (tmp_path / name).symlink_to("/dev/full")
+    with pytest.raises(SentilabError, match=r"Cannot write.*No space left"):
+        annotate(five, tmp_path / name, score)
+
+
 def test_the_destination_must_be_writable_and_not_the_source(five, tmp_path):
     for destination, message in [
         (five, "would replace the input"),
@@ -196,6 +264,7 @@ def test_the_destination_must_be_writable_and_not_the_source(five, tmp_path):
     [
         ("folder/a.CSV", "a-scored.CSV"),
         ("a.jsonl.gz", "a-scored.jsonl.gz"),
+        ("a.xlsm", "a-scored.xlsm"),
         ("a.xls", "a-scored.xlsx"),
         ("a.pos", "a.pos-scored.csv"),
         ("-", "scored.csv"),

@@ -133,7 +133,7 @@ def test_other_labels_are_not_stars(labels):
 
 @pytest.mark.parametrize(
     "pair",
-    ["neg pos", "False True", "0 1", "-1 0", "2 10", "負面 正面", "__label__1 __label__2"],
+    ["neg pos", "False True", "0 1", "-1 1", "0 4", "1 5", "負面 正面", "__label__1 __label__2"],
 )
 def test_other_spellings_match_negative_and_positive_both_ways(pair):
     pair = pair.split()
@@ -141,6 +141,12 @@ def test_other_spellings_match_negative_and_positive_both_ways(pair):
     assert match.mapping == dict(zip(pair, BINARY, strict=True))
     assert f"{pair[0]!r} as 'negative'" in match.note
     assert match_labels(BINARY, pair).mapping == dict(zip(BINARY, pair, strict=True))
+
+
+@pytest.mark.parametrize("pair", ["4,5", "3,4", "1,3", "-1,0", "2,10", "1 star,2 stars"])
+def test_two_numbers_that_need_not_be_bad_and_good_are_asked_about(pair):
+    with pytest.raises(SentilabError, match="does not know the labels"):
+        match_labels(pair.split(","), BINARY)
 
 
 def test_equal_labels_match_without_a_note():

@@ -4,7 +4,7 @@ import pytest
 
 import sentilab
 from sentilab import Dataset, SentilabError
-from sentilab.data import preview
+from sentilab.data import parse_pairs, preview
 
 TYPED = (
     ["Positive"] * 60 + ["pos"] * 70 + ["Negative"] * 40 + ["neg", "?", "TBD", "postive", "spam"]
@@ -34,6 +34,19 @@ def test_relabelling_merges_and_leaves_out(data):
     assert len(data.classes) == 4
     with pytest.raises(SentilabError, match="No row has the label 'ham'"):
         data.relabel({"ham": "spam"})
+
+
+def test_pairs():
+    lines = [" a b = c ", "", "spam =", "1 = poor = negative", "=)=positive", "vectors=a=b.txt"]
+    assert parse_pairs(lines) == {
+        "a b": "c",
+        "spam": "",
+        "1 = poor": "negative",
+        "=)": "positive",
+        "vectors": "a=b.txt",
+    }
+    with pytest.raises(SentilabError, match="'spam' has no ="):
+        parse_pairs(["spam"])
 
 
 def test_a_file_that_would_give_no_rows_is_named(tmp_path):

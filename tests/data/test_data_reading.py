@@ -84,6 +84,15 @@ SAME_ROWS = {
     "index.json": FRAME.to_json(orient="index"),
     "columns.json": json.dumps({"text": TEXTS, "label": LABELS}),
     "nested.json": json.dumps({"page": {"items": [{"review": r, "id": 7} for r in RECORDS]}}),
+    "tweets.js": "window.YTD.tweets.part0 = "
+    + json.dumps([{"tweet": record} for record in RECORDS], indent=1),
+    "data.js": f"export const data={json.dumps({'rows': RECORDS})};\n",
+    "three-row-header.csv": "Q1,Q2\nWhat did you think?,How was it?\n"
+    + table(header=('{"ImportId":"QID1_TEXT"}', '{"ImportId":"QID2"}')),
+    "two-row-header.csv": "Respondent ID,What did you think?,How was it?\n"
+    + table([(n, *row) for n, row in enumerate(ROWS)], ("", "Open-Ended Response", "Response")),
+    "two-languages.csv": "text,label\n" + table(header=("文本", "标签")),
+    "survey.xlsx": workbook(A=[["Q1", "Q2"], ["Tell us more.", "Overall rating"], *ROWS]),
     "table.parquet": FRAME.to_parquet(),
     "table.parquet.gz": gzip.compress(FRAME.to_parquet()),
     "sheets.xlsx": workbook(About=[["Read me"]], Data=[["Title"], [], ["text", "label"], *ROWS]),
@@ -144,7 +153,38 @@ def test_an_odd_first_row_is_not_taken_for_a_header(save, first):
 def test_a_label_that_is_also_a_column_name_is_not_taken_for_a_header(save):
     labels = ["feedback", "question", "feedback", "question", "feedback"]
     lines = [f"message {n} here,{label}\n" for n, label in enumerate(labels)]
-    assert read_file(save("".join(lines))).labels == labels
+    assert read_file(save("".join(lines)), label=1).labels == labels
+
+
+@pytest.mark.parametrize("header", [("text", "label"), ("Q1", "Q2"), ("Why?", "How was it?")])
+@pytest.mark.parametrize(
+    "first", [("Why so bad?", "neg"), ("Fine", "postive"), ("Why?", ""), ("Fine", "no rating")]
+)
+def test_an_odd_first_answer_is_no_part_of_the_header(save, header, first):
+    assert read_table(save(table([first, *ROWS], header))).head(1) == [list(first)]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_label"),
+    [
+        ("airline", ["United", "Delta"], False),
+        ("category", ["Books", "Toys"], False),
+        ("verified", [True, False], False),
+        ("retweets", [0, 1, 2], False),
+        ("passengers", [1, 2, 3, 4, 5], False),
+        ("class", ["ham", "spam"], True),
+        ("is_positive", [0, 1], True),
+        ("category", [-1, 0, 1], True),
+        ("Ann", ["good", "bad"], True),
+        ("Urteil", ["2 von 5", "4 von 5"], True),
+        ("Q2", [1, 2, 3, 4, 5], True),
+        ("rating", [1, 2, 3, 4, 5] * 5 + ["no rating"], True),
+    ],
+)
+def test_a_label_is_proposed_only_where_its_name_or_values_say_so(save, name, values, is_label):
+    rows = [(f"my flight {n} was late", value) for n, value in enumerate(values * 10)]
+    proposal = read_table(save(table(rows, ("text", name)))).propose()
+    assert (proposal.label, proposal.label_candidates) == (name if is_label else None, [name])
 
 
 def test_unquoted_commas_without_a_header(save):
@@ -220,15 +260,6 @@ def test_replies_and_time_stamps_are_not_proposed(save):
     names = ("Sent", "Review Content", "Company Response", "Stars")
     proposal = read_table(save(table(rows, names))).propose()
     assert (proposal.text, proposal.label_candidates) == ("Review Content", ["Stars"])
-
-
-@pytest.mark.parametrize(
-    "form", ["{},0 von 5 Sternen", "{}.0 out of 5 stars", "{} étoiles", "{}점"]
-)
-def test_ratings_in_words_can_be_grouped(save, form):
-    rows = [(text, form.format(n)) for n, text in enumerate(TEXTS[:5], 1)]
-    labels = read_file(save(table(rows)), stars=3).labels
-    assert labels == ["negative", "negative", "neutral", "positive", "positive"]
 
 
 def test_a_survey_scale_is_ordered(save):

@@ -51,7 +51,7 @@ def test_one_sheet_can_be_chosen(sheet):
 
 
 def test_a_wrong_sheet_is_named(tmp_path):
-    with pytest.raises(OptionError, match="'March'. The sheets are 'January', 'February', 'Summ"):
+    with pytest.raises(OptionError, match=r"'March'.*are 'January', 'February', 'Summary'\."):
         read_table(SAVED, sheet="March")
     write_rows(tmp_path / "a.csv", ["text"], [["fine"]])
     assert read_table(tmp_path / "a.csv").sheets == []

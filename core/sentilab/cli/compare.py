@@ -60,15 +60,23 @@ def compare(
     from sentilab import comparing
     from sentilab.comparing.contenders import line_up
     from sentilab.comparing.results import reserve
+    from sentilab.data import parse_pairs
 
     # Whatever can be refused is refused before the long part.
     contenders, shared = list(map(_contender, models)), common.settings_from(settings)
     line_up(contenders, preset, shared)
     if output:
         reserve(output, overwrite=False)
-    dataset = common.read(data, text, label, stars, renames, sheet)
-    scored = common.read([test], text, label, stars, renames, test_sheet) if test else None
-    common.note(*dataset.notes, *dataset.skipped_notes)
+    dataset = common.read(data, text, label, stars, None, sheet)
+    scored = common.read([test], text, label, stars, None, test_sheet) if test else None
+    mapping = parse_pairs(renames or ())
+    if scored:  # a label need only be in one of the two
+        in_test = {old: new for old, new in mapping.items() if scored.has_label(old)}
+        mapping = {a: b for a, b in mapping.items() if a not in in_test or dataset.has_label(a)}
+        scored = scored.relabel(in_test)
+    dataset = dataset.relabel(mapping)
+    for read in filter(None, (dataset, scored)):
+        common.note(*read.notes, *read.skipped_notes)
 
     try:
         with _reporter() as report:

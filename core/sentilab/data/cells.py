@@ -47,12 +47,12 @@ def find_name(names: Sequence[str], wanted: str | int) -> str | None:
 def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:
     """`old=new` pairs, such as an option's values or a box's lines. Blank ones are ignored.
 
-    A pair is cut at its first `=`, so a value may hold more. One that starts a name, as in
-    `=)=positive` or `>=4=positive`, belongs to the name.
+    A setting's value may hold `=`, and so may a label, as in `1 = poor=negative`. So a pair is cut
+    after its first word where `=` follows that directly, and otherwise at its last `=`.
     """
     parsed = {}
     for pair in filter(None, map(str.strip, pairs)):
-        if not (parts := re.fullmatch(r"([<>=]*[^=]+|[<>=]+)=(.*)", pair, re.DOTALL)):
+        if not (parts := re.fullmatch(r"([A-Za-z][\w-]*|.+)=(.*)", pair, re.DOTALL)):
             raise SentilabError(f"{pair!r} has no = after a name. Write it as name=value.")
         parsed[parts[1].strip()] = parts[2].strip()
     return parsed

@@ -1,10 +1,10 @@
-"""What a column's name and values give away about it."""
+"""What a column's name and values suggest about it."""
 
 import re
 from collections.abc import Callable, Iterable
 
 from sentilab.data.cells import fold
-from sentilab.data.labels import sentiment
+from sentilab.data.labels import number, sentiment
 
 
 def _words(listing: str) -> frozenset[str]:
@@ -26,7 +26,7 @@ RATING_WORDS = _words(
     "emotion note étoiles bewertung sterne estrellas puntuación nota оценка "
     "评分 評分 星级 星級 打分 評価 평점 별점"
 )
-CLASS_WORDS = _words("class target category y 类别 類別")  # telling only as a whole name
+CLASS_WORDS = _words("class target category y 类别 類別")  # these count only as a whole name
 ASIDE_WORDS = _words(
     "id ids idx index title summary headline subject name author url date time count votes "
     "helpful helpfulness confidence predicted prediction reply owner seller developer "
@@ -58,11 +58,26 @@ def is_column_name(cell: str) -> bool:
 def is_sentence(cell: str) -> bool:
     """Whether a cell is written as a remark is, rather than as a title or a question."""
     cell = cell.strip()
-    if cell.endswith(("?", "？", ":")) or mentions(cell, TEXT_WORDS):
+    if is_question(cell) or mentions(cell, TEXT_WORDS):
         return False
     if cell.count(" ") < 2:
         return cell.endswith(("!", "。", "！"))
     return cell[0].islower() or cell.endswith((".", "!")) or ", " in cell
+
+
+def is_question(cell: str) -> bool:
+    return cell.rstrip().endswith(("?", "？", ":"))
+
+
+def is_code(name: str) -> bool:
+    """Whether a column's name, such as Q2_1 or column 3, says nothing about it."""
+    return bool(re.fullmatch(r"(?i)([a-z]|qid|col|column|field|var)?[ _]?\d[\d._]*", name.strip()))
+
+
+def is_heading(cell: str) -> bool:
+    """Whether a cell could head a column: a question, a usual name, or a program's JSON."""
+    is_caption = cell.istitle() and cell.count(" ") < 3 and mentions(cell, TEXT_WORDS)
+    return is_question(cell) or is_column_name(cell) or is_caption or cell.startswith('{"')
 
 
 def is_figure(cell: str) -> bool:
@@ -71,8 +86,8 @@ def is_figure(cell: str) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    """A figure or a word of sentiment: what rows hold, and headers seldom do."""
-    return len(cell) <= 40 and (is_figure(cell) or sentiment(cell) is not None)
+    """A figure, a rating or a word of sentiment: what rows hold, and headers seldom do."""
+    return len(cell) <= 40 and (is_figure(cell) or (number(cell), sentiment(cell)) != (None, None))
 
 
 def is_total(row: Iterable[str]) -> bool:

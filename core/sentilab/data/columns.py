@@ -1,14 +1,16 @@
 """Which column holds the texts, and which the labels."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sentilab.data import clues
 from sentilab.data.cells import find_name, fold, quoted
 from sentilab.data.dataset import looks_like_ids
-from sentilab.data.labels import is_missing, merge_spellings, number, sentiment
-from sentilab.errors import SentilabError
+from sentilab.data.labels import is_missing, merge_spellings, number, rating, sentiment
+from sentilab.data.stars import star_groups
+from sentilab.errors import Option, OptionError, SentilabError
 
 Column = str | int  # a name, or a position counted from 0
 
@@ -16,6 +18,8 @@ Column = str | int  # a name, or a position counted from 0
 _TIME = re.compile(r".{,20}\d:\d\d:\d\d.{,15}")
 _CODE = re.compile(rf"https?://\S+|\S+@\S+|[!-~]*\d[!-~]*|[\[{{].*[\]}}]|{_TIME.pattern}")
 _YES_OR_NO = {"true", "false", "yes", "no"}
+_VAGUE_NAMES = {"category", "类别", "類別", "feedback", "note", "nota", "overall", "score"}
+_ASKS_OPINION = frozenset({"rate", "satisfied", "likely", "verdict", "positive", "negative"})
 
 
 @dataclass(frozen=True)
@@ -39,10 +43,10 @@ def propose(
 
     merits = {name: _label_merit(name, cells) for name, cells in sample.items() if name != text}
     labels = _ranked(merits)
-    if label is None and labels:
-        best, second = merits[labels[0]], merits[labels[1]] if len(labels) > 1 else 0
-        alone = len(labels) == 1 and (len(sample) <= 3 or best >= 2.5)
-        label = labels[0] if alone or (best >= 3.5 and best - second >= 0.5) else None
+    clear = [name for name in labels if _is_label(name, sample[name])]
+    if label is None and clear:
+        is_ahead = len(clear) == 1 or merits[clear[0]] - merits[clear[1]] >= 0.5
+        label = clear[0] if is_ahead else None
     return Proposal(text, label, texts, labels)
 
 
@@ -52,16 +56,17 @@ def find_column(names: Sequence[str], column: Column) -> str:
     return name
 
 
-def undecided(role: str, candidates: Sequence[str], names: Sequence[str]) -> SentilabError:
+def undecided(role: Option, candidates: Sequence[str], names: Sequence[str]) -> OptionError:
     """The question to ask when no column is clearly the text, or the label."""
     choices = (
         f"It could be {quoted(candidates)}"
         if candidates
         else f"The columns are {quoted(names, 40)}"
     )
-    return SentilabError(
-        f"Cannot tell which column holds the {role}. {choices}. "
-        f"Choose one with --{role} ({role}= in Python)."
+    return OptionError(
+        f"Cannot tell which column holds the {role}. {choices}.",
+        role,
+        f"Choose one with --{role} ({role}= in Python).",
     )
 
 
@@ -96,7 +101,7 @@ def _label_merit(name: str, cells: Sequence[str]) -> float:
     classes = set(merge_spellings(filled))
     if looks_like_ids(len(classes), len(filled)):
         return 0.5 if fold(name) in clues.LABEL_WORDS else 0
-    ordered = _order_merit(classes)
+    ordered = _order_merit(filled)
     varied_and_repeated = 1 < len(classes) < max(len(filled), 4)
     if named < 0 or not (named or ordered > 2 or varied_and_repeated):
         return 0
@@ -117,11 +122,32 @@ def _name_merit(name: str) -> float:
     return 2.5 if clues.mentions(name, clues.RATING_WORDS) else 0
 
 
-def _order_merit(classes: set[str]) -> float:
-    if set(map(fold, classes)) <= _YES_OR_NO:
-        return 1 if len(classes) > 1 else 0
-    if sum(sentiment(label) is not None for label in classes) > 0.6 * len(classes):
+def _order_merit(cells: Sequence[str]) -> float:
+    """4.5 for words of sentiment, 3 for stated ratings, and less for numbers or yes and no."""
+    counts = Counter(cells)
+    if set(map(fold, counts)) <= _YES_OR_NO:
+        return 1 if len(counts) > 1 else 0
+    if sum(n for cell, n in counts.items() if sentiment(cell) is not None) > 0.6 * len(cells):
         return 4.5
-    if len(classes) > 1 and all(number(label) is not None for label in classes):
-        return 2 if len(classes) <= 3 else 1.5 if len(classes) <= 11 else 0
-    return 0
+    if sum(n for cell, n in counts.items() if (x := rating(cell)) and x.marked) > 0.6 * len(cells):
+        return 3
+    numbers = {number(cell) for cell in counts}
+    if 1 < len(numbers) <= 3 and None not in numbers:
+        return 2
+    return 1.5 if len(numbers) > 1 and star_groups(cells) else 0
+
+
+def _is_label(name: str, cells: Sequence[str]) -> bool:
+    """Whether the name or the values say so. A column of airlines has classes too."""
+    filled = [cell for cell in cells if not is_missing(cell)]
+    named, ordered = _name_merit(name), _order_merit(filled)
+    numbers = {number(cell) for cell in set(filled)}
+    if named > 2.5 or ordered > 2 or (-1 in numbers and numbers <= {-1, 0, 1}):
+        return True
+    if named == 2.5:
+        return ordered > 0 or fold(name) not in _VAGUE_NAMES
+    if clues.mentions(name, _ASKS_OPINION):
+        return ordered > 0
+    # Where a column has no real name, numbers on a small scale are all that there is to go by.
+    is_open = clues.is_code(name) or (clues.is_question(name) and numbers >= {1, 2, 3, 4, 5})
+    return is_open and ordered > 0

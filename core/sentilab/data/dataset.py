@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from sentilab import limits
 from sentilab.data.cells import cell_texts, counted, fold, quoted
-from sentilab.data.labels import is_missing, merge_spellings, ordered, renamed
+from sentilab.data.labels import has_label, is_missing, merge_spellings, ordered, renamed
 from sentilab.data.stars import star_groups
-from sentilab.errors import SentilabError
+from sentilab.errors import OptionError, SentilabError
 
 
 class Dataset:
@@ -37,6 +37,7 @@ class Dataset:
         }
         self.skipped: dict[str, int] = {}
         self.notes: list[str] = []
+        self._ungrouped: tuple[Dataset, int] | None = None  # what `group_stars` was given
         limits.check_texts(self.texts)
         self.skip("no text", [not text or text.isspace() for text in self.texts])
         self.skip("no label", [is_missing(label) for label in self.labels])
@@ -73,6 +74,7 @@ class Dataset:
         chosen = np.asarray(rows if isinstance(rows, np.ndarray) else list(rows))
         part = copy.copy(self)
         part.skipped, part.notes = dict(self.skipped), list(self.notes)
+        part._ungrouped = None
         part._keep(np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(np.intp))
         return part
 
@@ -92,11 +94,12 @@ class Dataset:
         held = _hold_out(self.text_hashes, ranks, fraction, seed)
         on_both_sides = set(np.intersect1d(ranks[held], ranks[~held]).tolist())
         if small := [label for label in self.classes if rank[label] not in on_both_sides]:
-            raise SentilabError(
+            raise OptionError(
                 f"Too few rows to split: {quoted(small)} "
                 f"({counted(sum(counts[label] for label in small), 'row')}). Each class needs at "
-                "least two different texts of its own: add some, or rename the class or leave it "
-                "out (--map on the command line)."
+                "least two different texts of its own.",
+                "map",
+                "Add some, or rename the class or leave it out (--map on the command line).",
             )
         return self.select(~held), self.select(held)
 
@@ -104,26 +107,48 @@ class Dataset:
         """Ratings as negative, neutral and positive. Two classes leave out the neutral rows."""
         if classes not in (2, 3):
             raise SentilabError(f"Star ratings can be grouped into 2 or 3 classes, not {classes}.")
-        group = star_groups(self.classes)
+        if not (group := star_groups(self.labels)):
+            raise OptionError(
+                f"The labels {quoted(self.classes)} are not star ratings or a survey's scale.",
+                "stars",
+                "Choose the rating column with --label, or leave out --stars.",
+            )
         grouped = self.select(range(len(self)))
-        grouped.labels = [group[label] for label in self.labels]
+        grouped.labels = [group.get(label, "") for label in self.labels]
+        strays = quoted(label for label in self.classes if label not in group)
+        grouped.skip(f"a stray rating ({strays})", [not label for label in grouped.labels])
         if classes == 2:
             grouped.skip("a middle rating", [label == "neutral" for label in grouped.labels])
-            grouped._check_labels()
+        grouped._check_labels()
         parts = [
-            f"{', '.join(rating for rating in group if group[rating] == label)} as {label}"
+            f"{', '.join(x for x in ordered(group) if group[x] == label)} as {label}"
             for label in grouped.classes
         ]
         grouped.notes.append(f"Grouped the ratings: {'; '.join(parts)}.")
+        grouped._ungrouped = self, classes
         return grouped
 
     def relabel(self, mapping: Mapping[str, str]) -> "Dataset":
-        """Rename or merge classes. One that is mapped to "" is left out."""
+        """Rename or merge classes. One that is mapped to "" is left out.
+
+        After `group_stars`, the mapping may also name the ratings, which are then grouped anew.
+        """
+        if self._ungrouped:
+            ratings, classes = self._ungrouped
+            early = {a: b for a, b in mapping.items() if not has_label(self.classes, a)}
+            if early := {a: b for a, b in early.items() if ratings.has_label(a)}:
+                late = {a: b for a, b in mapping.items() if a not in early}
+                return ratings.relabel(early).group_stars(classes).relabel(late)
         changed = self.select(range(len(self)))
         changed.labels = renamed(self.labels, mapping)
         changed.skip("a label mapped to nothing", [not label for label in changed.labels])
         changed._check_labels()
         return changed
+
+    def has_label(self, label: str) -> bool:
+        """Whether `relabel` would find this label."""
+        ratings = self._ungrouped[0].classes if self._ungrouped else []
+        return has_label([*self.classes, *ratings], label)
 
     def skip(self, reason: str, unusable: list[bool]) -> None:
         """Leave out the marked rows, and count them under `reason`."""

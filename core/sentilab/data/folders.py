@@ -9,7 +9,7 @@ from sentilab.data.cells import counted, quoted
 from sentilab.data.formats import FORMAT_OF_SUFFIX, READ_ONLY_SUFFIXES, open_sheet
 from sentilab.data.labels import sentiment
 from sentilab.data.sheet import SheetChoice, distinct_names
-from sentilab.data.source import blaming, check_gzip, decode, encoding_of, format_suffix
+from sentilab.data.source import check_gzip, decode, encoding_of, format_suffix, reading_errors
 from sentilab.data.table import Table
 from sentilab.errors import SentilabError
 
@@ -38,7 +38,7 @@ def read_files(paths: Sequence[Path], sheet: SheetChoice, name: str = "") -> Tab
 def read_folder(folder: Path, sheet: SheetChoice) -> Table:
     """A folder that holds a file for each class, or a folder of files for each class."""
     name = folder.resolve().name
-    with blaming(name):
+    with reading_errors(name):
         files = _files(folder)
     nested = [path for path in files if path.parent != folder]
     if not nested:
@@ -72,6 +72,7 @@ def _with_classes(
             part.columns = {"text": part.columns[part.names[0]]}
     table = Table.stack(name, parts)
     [title] = distinct_names([title], taken=table.names)
+    table.file_column = title
     table.columns[title] = [
         label for part, label in zip(parts, classes, strict=True) for _ in range(len(part))
     ]
@@ -79,13 +80,13 @@ def _with_classes(
 
 
 def _whole_texts(paths: Sequence[Path], name: str) -> list[str]:
-    with blaming(name):
+    with reading_errors(name):
         limits.check_unpacked(sum(path.stat().st_size for path in paths))
         contents = [path.read_bytes() for path in paths]
         encoding = encoding_of(b"".join(contents))  # one short file is too little to tell it by
     texts = []
     for path, content in zip(paths, contents, strict=True):
-        with blaming(path.name):
+        with reading_errors(path.name):
             texts.append(decode(content, encoding).lstrip("\ufeff").rstrip("\r\n"))
     return texts
 

@@ -6,13 +6,14 @@ from itertools import repeat, zip_longest
 from statistics import median_high
 
 from sentilab.data import clues
-from sentilab.data.cells import cell_text, counted, quoted
+from sentilab.data.cells import cell_text, counted, fold, quoted
 from sentilab.data.labels import is_missing
 from sentilab.data.sheet import Row, distinct_names
 from sentilab.errors import SentilabError
 
 SAMPLE_ROWS = 500
 _MOST_TITLE_ROWS = 20
+_MOST_EXTRA_ROWS = 3
 _MOST_BLANK_ROWS = 2_000_000  # twice what a spreadsheet can leave below its table
 
 Grid = Sequence[Sequence[str]]
@@ -50,12 +51,15 @@ def find_start(rows: Grid) -> Start:
         return cells <= max(1, usual / 2) or (set_apart and cells < usual)
 
     candidates = [row for row in top if not is_title(row)]
-    if known := {row: count for row in candidates if (count := _known_names(rows, row))}:
-        return Start(max(known, key=lambda row: (filled[row], known[row])), True, certain=True)
-
     full = candidates[0] if candidates else first
+    extra = _extra_header_rows(rows, full)
+    if extra and (_is_survey(rows[full]) or filled[full] > filled[full + 1]):
+        return Start(full, True, certain=True, extra=extra)
+    if known := {row: count for row in candidates if (count := _known_names(rows, row))}:
+        names = max(known, key=lambda row: (filled[row], known[row]))
+        return Start(names, True, certain=True, extra=_extra_header_rows(rows, names))
     if _is_header(rows[full], rows[full + 1 :]):
-        return Start(full, True)
+        return Start(full, True, extra=extra)
     # With no header, a short row is data unless an empty row sets it apart.
     return Start(full if full and not filled[full - 1] else first, False)
 
@@ -76,6 +80,8 @@ def start_notes(rows: Grid, start: Start) -> list[str]:
         notes.append(f"Took the row {quoted(_filled(rows[start.row]), 4)} for the header.")
     if titles := [" ".join(_filled(row)) for row in rows[: start.row] if _filled(row)]:
         notes.append(f"Passed over {counted(len(titles), 'title row')}: {quoted(titles, 3)}.")
+    if extra := [_filled(row)[0] for row in start.around_header(rows)[1] if _filled(row)]:
+        notes.append(f"Took {counted(len(extra), 'more row')} for the header: {quoted(extra)}.")
     return notes
 
 
@@ -111,12 +117,47 @@ def _known_names(rows: Grid, index: int) -> int:
     return max(count, 0)
 
 
+def _is_survey(header: Sequence[str]) -> bool:
+    return any(clues.is_code(name) or clues.is_question(name) for name in header)
+
+
+def _extra_header_rows(rows: Grid, names: int) -> int:
+    """How many rows below the names are still header, as a survey's questions and ids are."""
+    for extra in range(min(_MOST_EXTRA_ROWS, len(rows) - names - 2), 0, -1):
+        header, body = rows[names + 1 :][:extra], rows[names + 1 + extra :][:100]
+        columns = list(zip_longest(*body, fillvalue=""))
+        signs = [_header_signs(row, rows[names], columns) for row in header]
+        if min(signs) > 0 and signs[-1] + _is_survey(rows[names]) >= 3:
+            return extra
+    return 0
+
+
+def _header_signs(row: Sequence[str], names: Sequence[str], columns: Grid) -> int:
+    """Counts a row's headings, and its cells that do not fit their columns. Data counts 0."""
+    headings = misfits = 0
+    for cell, name, column in zip(row, names, columns, strict=False):
+        if is_missing(cell):
+            misfits += not cell and all(column) and len(set(column)) == len(column)  # no id
+            continue
+        belongs = clues.value_test(column)
+        if belongs and belongs(cell) and clues.is_value(cell):
+            return 0
+        misfits += bool(belongs and not belongs(cell))
+        is_usual = sum(map(clues.is_heading, column)) > len(column) / 2
+        headings += (
+            (clues.is_heading(cell) and not is_usual)
+            or (belongs is clues.is_figure and cell.count(" ") > 1)
+            or fold(cell).replace(" ", "") == fold(name) != ""
+        )
+    return headings + misfits + (headings == len(_filled(row)) > 1) if headings else 0
+
+
 def _is_header(row: Sequence[str], below: Grid) -> bool:
-    """A header is unlike the rows below it: a word above figures, a stranger above classes."""
+    """A header is unlike the rows below it: a word above figures, or none of the classes."""
     cells = _filled(row)
     if cells == [str(position) for position in range(len(cells))]:
         return True  # how pandas saves a table that has no names
-    wordy = any(len(cell) > 30 and not cell.rstrip().endswith(("?", "？")) for cell in cells)
+    wordy = any(len(cell) > 30 and not clues.is_question(cell) for cell in cells)
     votes = []
     for cell, column in zip(row, zip_longest(*below, fillvalue=""), strict=False):
         if clues.is_sentence(cell):

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 from sentilab.data.cells import cell_text, fold, quoted
 from sentilab.errors import OptionError, SentilabError
@@ -13,32 +14,49 @@ from sentilab.errors import OptionError, SentilabError
 FASTTEXT_PREFIX = "__label__"
 
 _WORDS = {
-    -2: "very negative, strongly negative, extremely negative, very bad, very dissatisfied, "
-    "very unsatisfied, extremely dissatisfied",
-    -1: "negative, neg, bad, false, no, dislike, disliked, dissatisfied, unhappy, rotten, bearish, "
-    "unsatisfied, somewhat dissatisfied, somewhat negative, "
-    "not recommended, thumbs down, 👎, -, négatif, negatif, négative, negativo, negativa, negativ, "
-    "schlecht, mauvais, malo, "
+    -2.2: "terrible, awful, horrible",  # the ends of a scale, beyond "very bad" and "very good"
+    -1: "negative, neg, bad, poor, false, no, dislike, disliked, dissatisfied, unsatisfied, "
+    "unhappy, disagree, unlikely, below average, rotten, bearish, thumbs down, 👎, -, "
+    "négatif, negatif, négative, negativo, negativa, negativ, schlecht, mauvais, malo, "
+    "insatisfait, insatisfecho, insatisfeito, insoddisfatto, unzufrieden, 不満, 불만족, "
     "负面, 負面, 负向, 負向, 消极, 消極, 差评, 差評, 负, 負, 差, 부정, ネガティブ, негативный",
-    0: "neutral, neu, neut, neither satisfied nor dissatisfied, "
-    "neutre, neutro, neutra, 中性, 中立, 中评, 中評, 中, 중립, нейтральный",
-    1: "positive, pos, good, true, yes, like, liked, satisfied, happy, fresh, bullish, "
-    "somewhat satisfied, somewhat positive, "
-    "recommended, thumbs up, 👍, +, positif, positivo, positiva, positiv, gut, bon, bueno, "
+    0: "neutral, neu, neut, average, fair, ok, okay, undecided, neutre, neutro, neutra, moyen, "
+    "teils/teils, 中性, 中立, 中评, 中評, 中, 一般, 普通, 중립, 보통, нейтральный",
+    1: "positive, pos, good, true, yes, like, liked, satisfied, happy, agree, likely, "
+    "above average, fresh, bullish, recommended, thumbs up, 👍, +, "
+    "positif, positivo, positiva, positiv, gut, bon, bueno, satisfait, satisfecho, satisfeito, "
+    "soddisfatto, zufrieden, 满意, 滿意, 満足, 만족, "
     "正面, 正向, 积极, 積極, 好评, 好評, 正, 好, 긍정, ポジティブ, позитивный",
-    2: "very positive, strongly positive, extremely positive, very good, very satisfied, "
-    "extremely satisfied",
+    2.2: "excellent, outstanding, excelente, ausgezeichnet",
+}
+_DEGREES = {  # what a word before one of those multiplies it by
+    2: "very, strongly, extremely, highly, completely, totally, très, muy, muito, molto, sehr, "
+    "非常に, 非常, 很, とても, 매우",
+    0.8: "somewhat, slightly, fairly, rather, plutôt, algo, eher, 比较, 比較, やや",
+    0.9: "moderately, mostly, quite",
+    -1: "not, not very, not so, pas, peu, poco, nicht, 不, 不太",
+    -2: "not at all, pas du tout, nada, gar nicht, überhaupt nicht, 非常不, 很不",
 }
 _SENTIMENT = {word: level for level, words in _WORDS.items() for word in words.split(", ")}
+_FACTOR = {word: factor for factor, words in _DEGREES.items() for word in words.split(", ")}
+_GRADED = re.compile(f"({'|'.join(sorted(_FACTOR, key=len, reverse=True))}) ?(.+)")
+_NEITHER = re.compile(r"(neither|weder|ni|nem|né) .{,25}\b(nor|or|noch|ni|nem|né)\b.{,25}")
 
 _SHORT_FOR = {"pos": "positive", "neg": "negative", "neu": "neutral", "neut": "neutral"}
 
 _MISSING = re.compile(r"\?*|tbd|todo|na|n/a|nan|null|#(n/a|name\?|[a-z/0]+!)")
 _NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d{,20}([eE][+-]\d\d?)?|,\d{1,2})?")
-_STARS = re.compile(
-    r"(\d+(?:[.,]\d+)?) ?(?:(?:/|out of|of|von|sur|de|su) ?(?:5|10))? ?"
-    r"(?:stars?|stern(?:en?)?|étoiles?|estrellas?|stell[ae]|星|分|점|★)?"
-)
+_FIGURE = re.compile(r"(?:(?<![\w-])-)?\d+(?:[.,]\d+)?")
+_STAR_WORD = re.compile(r"\bstars?\b|stern|étoile|estrel|stell[ae]|зв[её]зд|[星分点점★⭐]")
+_NUMERAL = re.compile(r"\b(one|two|three|four|five)\b|[一二三四五]")
+_NUMERALS = "one two three four five 一 二 三 四 五".split()  # noqa: SIM905
+_TWO_POLES = ([0, 1], [-1, 1], [1, 2], [0, 4], [1, 5])  # numbers that stand for bad and good
+
+
+class Rating(NamedTuple):
+    value: float
+    out_of: int | None = None
+    marked: bool = False  # whether it says that it is a rating, by its scale or by stars
 
 
 @dataclass(frozen=True)
@@ -61,12 +79,17 @@ def merge_spellings(labels: Sequence[str]) -> list[str]:
 def renamed(labels: Sequence[str], mapping: Mapping[str, str]) -> list[str]:
     """The labels, with each that the mapping names, under any spelling, replaced."""
     found = {_key(label): label for label in ordered(labels)}
-    if absent := [old for old in mapping if _key(cell_text(old)) not in found]:
+    if absent := [old for old in mapping if not has_label(found.values(), old)]:
         raise SentilabError(
             f"No row has the label {quoted(absent)}. The labels are {quoted(found.values())}."
         )
     new = {found[_key(cell_text(old))]: cell_text(label) for old, label in mapping.items()}
     return merge_spellings([new.get(label, label) for label in labels])
+
+
+def has_label(labels: Iterable[str], wanted: str) -> bool:
+    """Whether it is among the labels, under any spelling."""
+    return _key(cell_text(wanted)) in map(_key, labels)
 
 
 def is_missing(label: str) -> bool:
@@ -93,21 +116,39 @@ def polarity(classes: Sequence[str]) -> list[float] | None:
     return [2 * (numbers[label] - low) / (high - low) - 1 for label in classes]
 
 
-def number(label: str) -> float | None:
-    """The number that a label gives, also as "4 stars", "4/5" or "★★★★☆"."""
+def rating(label: str) -> Rating | None:
+    """The number in a short phrase of any language: "4", "4 - Good", "5つ星のうち4.0", "★★★★☆"."""
+    if len(label) > 60:
+        return None
     key = _key(label)
     if _NUMBER.fullmatch(key):
-        return float(key)
-    if stars := _STARS.fullmatch(key):
-        return float(stars[1].replace(",", "."))
-    if key and not key.strip("★⭐☆\ufe0f "):
-        return key.count("★") + key.count("⭐")
+        return Rating(float(key))
+    if (stars := sum(map(key.count, "★⭐*"))) and not label.strip("★⭐*☆✩½\ufe0f "):
+        return Rating(stars + label.count("½") / 2, marked=True)
+    if marked := bool(_STAR_WORD.search(key)):
+        key = _NUMERAL.sub(lambda word: str(_NUMERALS.index(word[0]) % 5 + 1), key)
+    match sorted(float(figure.replace(",", ".")) for figure in _FIGURE.findall(key)):
+        case [value]:
+            return Rating(value, marked=marked)
+        case [value, 5 | 7 | 10 as out_of] if not re.search(r"\d ?[-–:] ?\d", key):
+            return Rating(value, int(out_of), marked=True)
     return None
 
 
-def sentiment(label: str) -> int | None:
-    """From -2 to 2 for a label that is a known word of sentiment."""
-    return _SENTIMENT.get(re.sub(r"(?<=\w)[_-](?=\w)", " ", _key(label)))
+def number(label: str) -> float | None:
+    """The number that a label is, or the rating that it clearly states."""
+    found = rating(label)
+    return found.value if found and (found.marked or _NUMBER.fullmatch(_key(label))) else None
+
+
+def sentiment(label: str) -> float | None:
+    """From about -2 to 2 for a label that is a known word of sentiment, or a degree of one."""
+    key = re.sub(r"(?<=\w)[_-](?=\w)", " ", _key(label))
+    if key in _SENTIMENT:
+        return _SENTIMENT[key]
+    if (graded := _GRADED.fullmatch(key)) and abs(_SENTIMENT.get(graded[2], 0)) == 1:
+        return _FACTOR[graded[1]] * _SENTIMENT[graded[2]]
+    return 0 if _NEITHER.fullmatch(key) else None
 
 
 def match_labels(
@@ -117,7 +158,7 @@ def match_labels(
     found = ordered(found)
     by_name = {_key(label): label for label in known}
     for source, target in (mapping or {}).items():
-        if _key(cell_text(target)) not in {_key(label) for label in known}:
+        if not has_label(known, target):
             raise SentilabError(
                 f"Cannot map {source!r} to {target!r}: the model's labels are {quoted(known)}."
             )
@@ -127,12 +168,18 @@ def match_labels(
         label: by_name[key] for label, key in keys.items() if key in by_name
     }
     if unknown := [label for label in found if label not in matched]:
-        raise OptionError(
+        cause = (
             f"The model does not know the label{'s' * (len(unknown) > 1)} {quoted(unknown)}; "
-            f"it knows {quoted(known)}.",
+            f"it knows {quoted(known)}."
+        )
+        if max(_numbers(found).values(), default=0) > 2 and _sentiments(known):
+            remedy = "If they are ratings, group them with --stars. Else give a mapping with --map."
+            raise OptionError(cause, "stars", remedy)
+        raise OptionError(
+            cause,
             "map",
-            "Give a mapping, such as "
-            f"'{unknown[0]}={known[0]}' (--map on the command line), or remove those rows.",
+            f"Give a mapping, such as '{unknown[0]}={known[0]}' (--map on the command line), "
+            "or remove those rows.",
         )
     renamed = [f"{x!r} as {matched[x]!r}" for x in found if _key(x) != _key(matched[x])]
     note = f"Read the labels {', '.join(renamed)}." if renamed else ""
@@ -153,11 +200,12 @@ def _meanings(labels: Sequence[str]) -> dict[str, float]:
     """The sentiment of those labels for which it is beyond doubt."""
     numbers = _numbers(labels)
     values = sorted(set(numbers.values()))
-    if len(values) == 2:
+    is_low_stars = values == [1, 2] and not all(_NUMBER.fullmatch(_key(x)) for x in labels)
+    if values in _TWO_POLES and not is_low_stars:
         return {label: -1 if value == values[0] else 1 for label, value in numbers.items()}
     if values in ([-1, 0, 1], [-2, -1, 0, 1, 2]):
         return numbers
-    return {label: level for label in labels if (level := sentiment(label)) is not None}
+    return {x: round(level) for x in labels if (level := sentiment(x)) is not None}
 
 
 def _numbers(labels: Sequence[str]) -> dict[str, float]:
@@ -168,7 +216,7 @@ def _numbers(labels: Sequence[str]) -> dict[str, float]:
 
 def _sentiments(labels: Sequence[str]) -> dict[str, float]:
     """Each label's sentiment, or nothing unless all have one."""
-    levels: dict[str, float] = {x: level for x in labels if (level := sentiment(x)) is not None}
+    levels = {x: level for x in labels if (level := sentiment(x)) is not None}
     return levels if len(levels) == len(set(labels)) else {}
 
 

@@ -1,4 +1,4 @@
-"""From wherever the data lies to a table or a data set."""
+"""Reading files, folders and Hub data sets."""
 
 import os
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from sentilab.data.hub_sets import is_hub_id, read_hub_set
 from sentilab.data.sheet import SheetChoice
 from sentilab.data.source import Location
 from sentilab.data.table import Table
-from sentilab.errors import SentilabError
+from sentilab.errors import SentilabError, collect_notices
 
 
 def read_table(source: Location | Sequence[Location], *, sheet: SheetChoice = None) -> Table:
@@ -21,7 +21,10 @@ def read_table(source: Location | Sequence[Location], *, sheet: SheetChoice = No
             return read_table(source[0], sheet=sheet)
         return read_files([_existing(location) for location in source], sheet)
     if isinstance(source, str) and is_hub_id(source):
-        return read_hub_set(source, sheet)
+        with collect_notices() as notices:
+            table = read_hub_set(source, sheet)
+        table.notes += dict.fromkeys(notices)
+        return table
     path = _existing(source)
     return read_folder(path, sheet) if path.is_dir() else read_files([path], sheet)
 

@@ -1,4 +1,4 @@
-"""What every format is read into and written from: named columns and a stream of rows."""
+"""The form that every format is read into and written from: named columns and a stream of rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -35,6 +35,7 @@ class Sheet:
     above: Sequence[Row] = ()  # titles above the header
     below: Sequence[Row] = ()  # further rows of the header, as surveys have
     separator: str = ""
+    is_csv: bool = False  # read from a CSV or TSV file, which a spreadsheet could already open
     container: Any = None  # what lies around the rows: other sheets, a JSON document, a schema
     added: list[str] = field(default_factory=list)
     stated_rows: int = 0  # where the format tells beforehand

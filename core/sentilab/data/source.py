@@ -81,7 +81,7 @@ def open_source(location: Location | IO[bytes]) -> Iterator[Source]:
     with ExitStack() as stack:
         path = Path(location).expanduser() if isinstance(location, str | os.PathLike) else None
         name = path.name if path else "standard input"
-        with blaming(name):
+        with reading_errors(name):
             head, stream = _peek(stack.enter_context(path.open("rb")) if path else location)
             if head.startswith(_GZIP):
                 path = None
@@ -95,7 +95,7 @@ def check_gzip(path: Path) -> None:
     """Measure a gzip that is to be held in memory, which is far quicker than reading its rows."""
     if not path.is_file():  # a pipe can be read only once
         return
-    with blaming(path.name), path.open("rb") as file:
+    with reading_errors(path.name), path.open("rb") as file:
         if file.peek().startswith(_GZIP):
             unpacked, lines = gzip.GzipFile(fileobj=file), 0
             while block := unpacked.read(limits.MEGABYTE):
@@ -104,7 +104,7 @@ def check_gzip(path: Path) -> None:
 
 
 @contextmanager
-def blaming(name: str) -> Iterator[None]:
+def reading_errors(name: str) -> Iterator[None]:
     """Turn whatever goes wrong while reading into one message that names the file."""
     try:
         yield

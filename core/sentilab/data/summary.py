@@ -61,15 +61,15 @@ def preview(dataset: Dataset, first: int = _EXAMPLES) -> Preview:
         for rows in rows_of_text.values()
         if len(given := {labels[row] for row in rows}) > 1
     ]
-    spread = Lengths(
+    sizes = Lengths(
         int(lengths.min()), int(np.median(lengths)), float(lengths.mean()), int(lengths.max())
     )
     repeats = len(dataset) - len(rows_of_text)
     remarks = [
         *dataset.notes,
         *dataset.skipped_notes,
-        f"Texts have {spread.shortest:,} to {spread.longest:,} characters, "
-        f"and half have up to {spread.median:,}.",
+        f"Texts have {sizes.shortest:,} to {sizes.longest:,} characters, "
+        f"and half have up to {sizes.median:,}.",
     ]
     if rare := [label for label in dataset.classes if counts[label] < min(_FEW, len(dataset) / 50)]:
         remarks.append(f"Few rows are {quoted(rare)}. Rename a slip, or leave its class out.")
@@ -83,7 +83,7 @@ def preview(dataset: Dataset, first: int = _EXAMPLES) -> Preview:
         first_rows=list(map(Example, texts[:first], labels[:first])),
         class_counts={label: counts[label] for label in dataset.classes},
         majority_share=max(counts.values()) / len(dataset) if counts else 0,
-        lengths=spread,
+        lengths=sizes,
         skipped=dict(dataset.skipped),
         repeats=repeats,
         conflicts=len(conflicts),

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress, islice
 
 from sentilab import limits
@@ -11,7 +11,7 @@ from sentilab.data.clues import is_total
 from sentilab.data.columns import Column, Proposal, find_column, propose, undecided
 from sentilab.data.dataset import Dataset
 from sentilab.data.sheet import Sheet
-from sentilab.data.stars import are_ratings
+from sentilab.data.stars import star_groups
 from sentilab.errors import SentilabError
 
 _SAMPLE_ROWS = 2000
@@ -26,6 +26,7 @@ class Table:
     lacking: dict[str, str] = field(default_factory=dict)  # by column: a stacked file without it
     sheets: list[str] = field(default_factory=list)  # of a workbook: each value for `sheet=`
     sheet: str | None = None  # the one of those that was read
+    file_column: str | None = None  # names each row's file, where several were read
 
     @classmethod
     def from_sheet(cls, name: str, sheet: Sheet) -> "Table":
@@ -71,7 +72,7 @@ class Table:
 
     def is_rated(self, column: str | None) -> bool:
         """Whether this column holds ratings that `stars` can group."""
-        return are_ratings(self.columns.get(column or "", ()))
+        return bool(star_groups(self.columns.get(column or "", ())))
 
     def propose(self, text: Column | None = None, label: Column | None = None) -> Proposal:
         """The likeliest text and label columns, given any that the user has chosen."""
@@ -81,7 +82,10 @@ class Table:
             rows.update(islice(compress(range(length), cells), _FILLED_ROWS))
         sample = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
         chosen = (None if c is None else find_column(self.names, c) for c in (text, label))
-        return propose(sample, *chosen)
+        proposal = propose(sample, *chosen)
+        if proposal.label is None and proposal.label_candidates == [self.file_column]:
+            return replace(proposal, label=self.file_column)  # a file for each class
+        return proposal
 
     def dataset(
         self, text: Column | None = None, label: Column | None = None, stars: int | None = None

@@ -4,8 +4,11 @@ import codecs
 import gzip
 import os
 import secrets
+import shutil
+import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -38,11 +41,23 @@ def write_sheet(destination: Location | IO[bytes], sheet: Sheet, source_suffix: 
     if not kind.startswith("json"):
         sheet.chunks = _same_columns(sheet.chunks, sheet.names)
     opened: Any = _new_file(path) if path else nullcontext(destination)
-    with opened as stream:
-        if path and kind == "delimited":
-            stream.write(codecs.BOM_UTF8)  # without it, Excel does not take the file for UTF-8
-        WRITERS[kind](stream, sheet)
-        stream.flush()
+    try:
+        with opened as file:
+            packed = path and path.suffix.lower() == ".gz"
+            with gzip.GzipFile("", "wb", 6, file) if packed else nullcontext(file) as stream:
+                if path and kind == "delimited":
+                    stream.write(codecs.BOM_UTF8)  # without it, Excel does not read UTF-8
+                WRITERS[kind](stream, sheet)
+            file.flush()
+    except BrokenPipeError:  # the reader has all that it wants, as after `| head`
+        raise
+    except (OSError, UnicodeEncodeError) as error:
+        cause = (
+            error.strerror or error
+            if isinstance(error, OSError)
+            else "a text holds half of a character. Write .jsonl or .csv instead"
+        )
+        raise SentilabError(f"Cannot write {path or 'the output'}: {cause}.") from error
 
 
 def _separator(found: str, suffix: str, converts: bool) -> str:
@@ -64,24 +79,37 @@ def _same_columns(chunks: Iterator[Chunk], names: list[str]) -> Iterator[Chunk]:
 
 
 @contextmanager
-def _new_file(path: Path) -> Iterator[Any]:
-    """A file that takes its name only once it is complete."""
-    in_place = path.exists() and not path.is_file()  # such as /dev/null or a named pipe
-    target = path if in_place else path.resolve()
-    draft = target if in_place else target.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with draft.open("wb") as file:
-            packed = path.suffix.lower() == ".gz"
-            with gzip.GzipFile("", "wb", 6, file) if packed else nullcontext(file) as stream:
-                yield stream
-        if not in_place:
+def _new_file(path: Path) -> Iterator[IO[bytes]]:
+    """A file that has no name until it is complete, so that even a killed job leaves nothing."""
+    if path.exists() and not path.is_file():  # such as /dev/null or a named pipe
+        with path.open("wb") as stream:
+            yield stream
+        return
+    target = path.resolve()
+    with _nameless_file(target.parent) as file:
+        yield file
+        file.flush()
+        draft = target.with_name(f".{secrets.token_hex(8)}.part")  # a link cannot replace a file
+        try:
+            _give_name(file, draft)
             draft.replace(target)
-    except OSError as error:
-        raise SentilabError(f"Cannot write {path}: {error.strerror or error}.") from error
-    except UnicodeEncodeError as error:
-        raise SentilabError(
-            f"Cannot write {path}: a text holds half of a character. Write .jsonl or .csv instead."
-        ) from error
-    finally:
-        if not in_place and draft.exists():
-            draft.unlink()
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _nameless_file(folder: Path) -> IO[bytes]:
+    if sys.platform == "linux":  # where it can be linked, as a TemporaryFile cannot
+        with suppress(OSError):
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666), "w+b")
+    return tempfile.TemporaryFile(dir=folder)
+
+
+def _give_name(file: IO[bytes], path: Path) -> None:
+    """Link the file where the system allows that, and otherwise copy it."""
+    try:
+        # Python follows the link in /proc only when it is given some descriptor.
+        os.link(f"/proc/self/fd/{file.fileno()}", path, src_dir_fd=file.fileno())
+    except (OSError, NotImplementedError):
+        file.seek(0)
+        with path.open("wb") as copy:
+            shutil.copyfileobj(file, copy)

@@ -8,7 +8,7 @@ from typing import IO
 
 from sentilab.data.formats import delimited, excel, fasttext, json_rows, parquet
 from sentilab.data.sheet import Chunk, Sheet, SheetChoice
-from sentilab.data.source import Location, Source, blaming, open_source
+from sentilab.data.source import Location, Source, open_source, reading_errors
 from sentilab.errors import OptionError, SentilabError
 
 FORMAT_OF_SUFFIX = {
@@ -31,16 +31,16 @@ WRITERS = {
     "parquet": parquet.write,
 }
 
-_MARKUP = re.compile(r"\s*(<(!doctype|html|\?xml|table)\b|window\.\S+ = )", re.IGNORECASE)
+_MARKUP = re.compile(r"\s*<(!doctype|html|\?xml|table)\b", re.IGNORECASE)
 
 
 @contextmanager
 def open_sheet(location: Location | IO[bytes], choice: SheetChoice = None) -> Iterator[Sheet]:
     """A file's rows, of which there is at least one."""
     with open_source(location) as source:
-        with blaming(source.name):
+        with reading_errors(source.name):
             sheet = _read(source, choice)
-        chunks = _blamed(sheet.chunks, source.name)
+        chunks = _named_errors(sheet.chunks, source.name)
         if (first := next(chunks, None)) is None or not sheet.names:
             raise SentilabError(f"{source.name}: The file has no rows of data.")
         sheet.chunks = chain([first], chunks)
@@ -59,7 +59,7 @@ def _read(source: Source, choice: SheetChoice) -> Sheet:
     if parquet.recognises(source):
         return parquet.read(source)
     if _MARKUP.match(source.opening):  # as many a site's "Excel" export is
-        raise SentilabError("This is a web page, XML or a script. Save its rows as CSV or .xlsx.")
+        raise SentilabError("This is a web page or XML. Save its rows as CSV or .xlsx.")
     reader = next((kind for kind in (json_rows, fasttext) if kind.recognises(source)), delimited)
     sheet = reader.read(source)
     if not source.encoding.startswith("utf") and not source.head.isascii():
@@ -69,6 +69,6 @@ def _read(source: Source, choice: SheetChoice) -> Sheet:
     return sheet
 
 
-def _blamed(chunks: Iterator[Chunk], name: str) -> Iterator[Chunk]:
-    with blaming(name):
+def _named_errors(chunks: Iterator[Chunk], name: str) -> Iterator[Chunk]:
+    with reading_errors(name):
         yield from chunks

@@ -2,12 +2,12 @@
 
 import csv
 import io
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
-from typing import IO, Any
+from typing import IO
 
-from sentilab.data.cells import cell_text
+from sentilab.data.cells import cell_texts, counted
+from sentilab.data.formats import formulas
 from sentilab.data.formats.dialect import SEPARATOR_LINE, sniff
 from sentilab.data.formats.records import Records
 from sentilab.data.header import (
@@ -17,11 +17,8 @@ from sentilab.data.header import (
     start_notes,
     without_blank_end,
 )
-from sentilab.data.sheet import Chunk, Row, Sheet, batched
+from sentilab.data.sheet import Chunk, Sheet, batched
 from sentilab.data.source import Source
-
-_FORMULA_START = frozenset("=+-@\t\r")
-_HARMLESS = re.compile(r"[+-]?[\d.,]*(?:\d[eE][+-]?\d+)?%?|\s+(?:[^\s=+@-].*)?", re.DOTALL)
 
 
 def read(source: Source) -> Sheet:
@@ -36,6 +33,7 @@ def read(source: Source) -> Sheet:
     start = find_start(grid)
     header = grid[start.row] if start.has_header else None
     notes = start_notes(grid, start)
+    above, below = start.around_header(grid)
 
     def chunks() -> Iterator[Chunk]:
         rows = map(records.fit, chain(top[start.body :], stream))
@@ -48,29 +46,31 @@ def read(source: Source) -> Sheet:
         chunks(),
         notes,
         header=header and (header + [""] * dialect.width)[: dialect.width],
-        above=grid[: start.row],
+        above=above,
+        below=[[*row, *[""] * dialect.width][: dialect.width] for row in below],
+        is_csv=dialect.quotes,
         separator=dialect.separator,
     )
 
 
 def write(stream: IO[bytes], sheet: Sheet) -> None:
+    """Write CSV, with an apostrophe before each text that a spreadsheet would run.
+
+    The user's own CSV gains no new risk here, so there only what could really compute is changed.
+    """
+    needs_guard = formulas.can_compute if sheet.is_csv else formulas.looks_like_formula
+    guarded = 0
     for rows in chain([sheet.top_rows()], map(Chunk.full_rows, sheet.chunks)):
-        stream.write(_encode(rows, sheet.separator))
-
-
-def _encode(rows: Iterable[Row], separator: str) -> bytes:
-    text = io.StringIO(newline="")
-    csv.writer(text, delimiter=separator).writerows(
-        [
-            cell if type(cell) is str and cell[:1] not in _FORMULA_START else _inert(cell)
-            for cell in row
-        ]
-        for row in rows
-    )
-    return text.getvalue().encode(errors="backslashreplace")
-
-
-def _inert(cell: Any) -> str:
-    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
-    text = cell_text(cell)
-    return "'" + text if text[:1] in _FORMULA_START and not _HARMLESS.fullmatch(text) else text
+        text = io.StringIO(newline="")
+        writer = csv.writer(text, delimiter=sheet.separator)
+        for cells in map(cell_texts, rows):
+            for x, cell in enumerate(cells):
+                if cell[:1] in formulas.SIGNS and needs_guard(cell):
+                    cells[x] = "'" + cell
+                    guarded += 1
+            writer.writerow(cells)
+        stream.write(text.getvalue().encode(errors="backslashreplace"))
+    if guarded:
+        sheet.notes.append(
+            f"Put a ' before {counted(guarded, 'cell')} that a spreadsheet could run as a formula."
+        )

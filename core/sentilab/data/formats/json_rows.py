@@ -18,28 +18,33 @@ Record = dict[str, Any]
 
 _LINE_SUFFIXES = (".jsonl", ".ndjson")
 _OPENING = re.compile(r'\s*(\{\s*"[^\n]*"\s*:|\[\s*(\{\s*"|\[\s*["\d]|"[^"\n]*"\s*[,\]]))')
+_ASSIGNMENT = re.compile(r"""\s*(\w+ +){,2}[\w$.\[\]"']{1,200} *[=(]\s*(?=[\[{])""")
 _encode = json.JSONEncoder(ensure_ascii=False, default=cell_text).encode
 
 
 def recognises(source: Source) -> bool:
-    return source.suffix in (".json", *_LINE_SUFFIXES) or bool(_OPENING.match(source.opening))
+    opening = source.opening[len(_script_start(source)) :]
+    return source.suffix in (".json", *_LINE_SUFFIXES) or bool(_OPENING.match(opening))
 
 
 def read(source: Source) -> Sheet:
-    if _one_value_a_line(source):
+    script = _script_start(source)
+    if not script and _one_value_a_line(source):
         lines = enumerate(source.lines(), 1)
         return _sheet("jsonl", (_record(_parse(line, n)) for n, line in lines if line.strip()))
     text = source.text()
+    if script:
+        text = "\n" * script.count("\n") + text[len(script) :].rstrip("); \r\n")
     limits.check_unpacked(cells=sum(map(text.count, ",[{")))
     document = _parse(text)
     found = _record_lists(document)
     if not found:
         return _sheet("json", _records_of(document))
-    place = max(found, key=lambda place: len(found[place]))
-    sheet = _sheet("json", found.pop(place))
+    longest = max(found, key=lambda path: len(found[path]))
+    sheet = _sheet("json", found.pop(longest))
     sheet.container = document
     if found:
-        sheet.notes.append(f"Read the list {place!r}, the longest, and not {quoted(found)}.")
+        sheet.notes.append(f"Read the list {longest!r}, the longest, and not {quoted(found)}.")
     return sheet
 
 
@@ -53,6 +58,12 @@ def write_document(stream: IO[bytes], sheet: Sheet) -> None:
     # A document that was read holds these very records, which now have their scores.
     document = sheet.container if sheet.format == "json" and sheet.container else records
     stream.write(_bytes(json.dumps(document, ensure_ascii=False, default=cell_text, indent=1)))
+
+
+def _script_start(source: Source) -> str:
+    """What stands before the JSON in a script: `window.tweets = `, or else nothing."""
+    found = _ASSIGNMENT.match(source.opening)
+    return found[0] if found else ""
 
 
 def _one_value_a_line(source: Source) -> bool:
@@ -76,14 +87,14 @@ def _parse(text: str, line: int | None = None) -> Any:
         raise SentilabError(f"The JSON holds a value that cannot be read: {error}.") from error
 
 
-def _record_lists(value: Any, place: str = "") -> dict[str, list[Record]]:
-    """The lists of objects in a document, by their place in it."""
+def _record_lists(value: Any, path: str = "") -> dict[str, list[Record]]:
+    """The lists of objects in a document, by their dotted paths."""
     if isinstance(value, list):
-        return {place: value} if value and all(isinstance(x, dict) for x in value) else {}
+        return {path: value} if value and all(isinstance(x, dict) for x in value) else {}
     if not isinstance(value, dict) or {"columns", "data"} <= value.keys():
         return {}
-    nested = (_record_lists(inner, f"{place}.{key}".lstrip(".")) for key, inner in value.items())
-    return {place: records for lists in nested for place, records in lists.items()}
+    nested = (_record_lists(inner, f"{path}.{key}".lstrip(".")) for key, inner in value.items())
+    return {path: records for lists in nested for path, records in lists.items()}
 
 
 def _records_of(document: Any) -> Iterable[Record]:
@@ -127,6 +138,11 @@ def _sheet(kind: str, records: Iterable[Record]) -> Sheet:
             names.extend(name for name in cells if name not in seen)
             seen.update(cells)
         return list(map(cells.get, names))
+
+    if isinstance(records, list):  # with all at hand, a key that first comes late is known too
+        for record in records:
+            row(record)
+            limits.check_unpacked(cells=len(records) * len(names))
 
     def chunks() -> Iterator[Chunk]:
         ahead, behind = tee(records)

@@ -44,10 +44,10 @@ def write(stream: IO[bytes], sheet: Sheet) -> None:
 
 
 def _parts(source: Source) -> Iterator[Any]:
-    place = source.path or source.whole()
+    file = source.path or source.whole()
     try:
         yield from unpack(
-            parquet_batches, limits.MAX_UNPACKING_MEMORY, place, CHUNK_ROWS, CHUNK_CHARACTERS
+            parquet_batches, limits.MAX_UNPACKING_MEMORY, file, CHUNK_ROWS, CHUNK_CHARACTERS
         )
     except ValueError as error:
         raise SentilabError(f"The Parquet file is damaged or cut short ({error}).") from error

@@ -59,11 +59,11 @@ def workbook_sheets(file: bytes, most_cells: int) -> Iterator[Any]:
     yield sheets
 
 
-def parquet_batches(place: Any, most_rows: int, usual_bytes: int) -> Iterator[Any]:
+def parquet_batches(source: Any, most_rows: int, usual_bytes: int) -> Iterator[Any]:
     """The schema and the number of rows, then each batch as Python's rows and as Arrow's."""
     import pyarrow.parquet as pq
 
-    with pq.ParquetFile(place, buffer_size=2**20, pre_buffer=False) as file:
+    with pq.ParquetFile(source, buffer_size=2**20, pre_buffer=False) as file:
         yield file.schema_arrow, file.metadata.num_rows
         for group in range(file.num_row_groups):
             stored = file.metadata.row_group(group)
