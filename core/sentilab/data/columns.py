@@ -9,7 +9,7 @@ from sentilab.data import clues
 from sentilab.data.cells import find_name, fold, quoted
 from sentilab.data.dataset import looks_like_ids
 from sentilab.data.labels import is_missing, merge_spellings, number, rating, sentiment
-from sentilab.data.stars import star_groups
+from sentilab.data.stars import are_ratings
 from sentilab.errors import Option, OptionError, SentilabError
 
 Column = str | int  # a name, or a position counted from 0
@@ -134,7 +134,7 @@ def _order_merit(cells: Sequence[str]) -> float:
     numbers = {number(cell) for cell in counts}
     if 1 < len(numbers) <= 3 and None not in numbers:
         return 2
-    return 1.5 if len(numbers) > 1 and star_groups(cells) else 0
+    return 1.5 if len(numbers) > 1 and are_ratings(cells) else 0
 
 
 def _is_label(name: str, cells: Sequence[str]) -> bool:

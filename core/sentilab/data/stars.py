@@ -23,6 +23,10 @@ def star_groups(labels: Iterable[str]) -> dict[str, str]:
     }
 
 
+def are_ratings(labels: Iterable[str]) -> bool:
+    return bool(star_groups(labels))
+
+
 def _word_levels(counts: Mapping[str, int]) -> dict[str, float]:
     levels = {label: level for label in counts if (level := sentiment(label)) is not None}
     is_scale = len(set(levels.values())) > 2 or any(abs(level) != 1 for level in levels.values())

@@ -11,7 +11,7 @@ from sentilab.data.clues import is_total
 from sentilab.data.columns import Column, Proposal, find_column, propose, undecided
 from sentilab.data.dataset import Dataset
 from sentilab.data.sheet import Sheet
-from sentilab.data.stars import star_groups
+from sentilab.data.stars import are_ratings
 from sentilab.errors import SentilabError
 
 _SAMPLE_ROWS = 2000
@@ -72,7 +72,7 @@ class Table:
 
     def is_rated(self, column: str | None) -> bool:
         """Whether this column holds ratings that `stars` can group."""
-        return bool(star_groups(self.columns.get(column or "", ())))
+        return are_ratings(self.columns.get(column or "", ()))
 
     def propose(self, text: Column | None = None, label: Column | None = None) -> Proposal:
         """The likeliest text and label columns, given any that the user has chosen."""
