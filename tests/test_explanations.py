@@ -1,6 +1,7 @@
 """Every method finds what a model relies on, and the faithfulness figures mean what they say."""
 
 import copy
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,11 +15,14 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, logit
+from typer.testing import CliRunner
 
 import sentilab
 from sentilab import SentilabError
+from sentilab.cli import app
 from sentilab.explain import highlight, most_faithful
 from sentilab.text.vocabulary import UNKNOWN
+from sentilab.views import palette, render
 from trained import both, by_hand, long_review, quick, sample, trained
 
 GENERAL = ["integrated-gradients", "gradient-x-input", "saliency", "occlusion", "lime", "shapley"]
@@ -115,6 +119,13 @@ def test_the_reading_claims_no_more_than_was_seen(text, verdict):
     assert by_hand(VOTES).explain(text).faithfulness.reading.startswith(verdict)
 
 
+def test_highlights_do_not_hold_up_where_there_is_nothing_to_lose():
+    why = by_hand({"superb": 8, "meh": -0.1}).explain("superb meh", label="negative")
+    assert why.faithfulness.random_comprehensiveness < -0.2
+    assert not why.faithfulness.holds_up
+    assert why.faithfulness.reading.startswith("Little rests on the top words")
+
+
 @pytest.mark.parametrize("method", ["occlusion", "lime", "shapley"])
 def test_a_lone_word_gets_all_of_the_log_odds(method):
     (token,) = by_hand(VOTES).explain("superb", method).tokens
@@ -126,6 +137,41 @@ def test_the_most_faithful_method_is_marked():
     model, text = by_hand(VOTES), "fine fine dull superb"
     explanations = [model.explain(text, method) for method in ("saliency", "occlusion", "saliency")]
     assert most_faithful(explanations).method == "occlusion"
+
+
+def test_the_most_faithful_never_shows_a_worse_figure():
+    model = trained("textcnn")
+    for text in sample().texts[:12]:
+        explanations = [model.explain(text, method) for method in GENERAL[:4]]
+        shown = [round(why.faithfulness.comprehensiveness, 2) for why in explanations]
+        assert shown[explanations.index(most_faithful(explanations))] == max(shown)
+
+
+def card(model, text):
+    why = highlight(model, text)
+    predictions = [(model, why.answer, 0, why)]
+    return render("predictions", predictions=predictions, offered=[], disagree=False)
+
+
+def test_a_tooltip_names_the_side_that_its_colour_stands_for():
+    marks = re.findall(r'(#\w{6})\w\w" title="(.*?)">(\w+)', card(by_hand(VOTES), "dull fine"))
+    assert marks == [
+        (palette.NEGATIVE, "1.00 for negative", "dull"),
+        (palette.POSITIVE, "0.50 for positive", "fine"),
+    ]
+
+
+def test_a_text_with_no_known_word_gets_no_label():
+    model, text = trained("textcnn"), "qwzx vbnm!"
+    for method in model.methods:
+        why = model.explain(text, method)
+        assert why.label is None
+        assert scores(why).tolist() == [0, 0, 0]
+        assert not why.faithfulness.holds_up
+    assert not scores(model.explain(text, label="positive")).any()
+    assert model.flip(text) is None
+    assert "No answer" in card(model, text)
+    assert not re.search("negative|positive|None", card(model, text))
 
 
 @both
@@ -188,10 +234,15 @@ def test_an_empty_text_gets_a_prompt(text):
             ask(text)
 
 
-def test_a_model_that_cuts_texts_explains_what_it_read():
-    why = quick("textcnn", max_tokens=4, tokens="basic_english", epochs=1).explain(REVIEW)
+def test_a_model_that_cuts_texts_shows_where_it_stopped(tmp_path):
+    model = quick("textcnn", max_tokens=4, tokens="basic_english", epochs=1)
+    why = model.explain(REVIEW)
     assert [token.text for token in why.tokens] == ["The", "cast", "is", "great"]
     assert "first 4 tokens" in why.answer.note
+    assert "is great stopped reading here, but the" in re.sub("<.*?>", "", card(model, REVIEW))
+    assert "stopped reading" not in card(model, "The cast is great ")
+    command = ["explain", REVIEW, "--model", str(model.save(tmp_path / "cut"))]
+    assert "is great [stopped reading here], but the" in CliRunner().invoke(app, command).output
 
 
 @both

@@ -41,6 +41,25 @@ def test_no_flip_rests_on_an_emptied_or_unread_text(text):
     assert by_hand(VOTES).flip(text) is None
 
 
+def test_a_flip_says_which_of_a_repeated_word_to_change():
+    flip = by_hand(VOTES).flip("Bad film, it is a bad film, it is a zany film")
+    assert flip.steps == ["Change “Bad” to “Good” (1 of 2, in “Bad film, it”)"]
+    flip = by_hand(VOTES).flip("it is zany, a film is zany, meh")
+    assert flip.steps == [
+        "Delete “zany” (1 of 2, in “it is zany, a film”)",
+        "Delete “zany” (2 of 2, in “film is zany, meh”)",
+    ]
+    assert by_hand(VOTES).flip("a good film").steps == ["Change “good” to “bad”"]
+
+
+def test_a_flip_goes_on_to_a_sure_answer_or_says_that_it_found_none():
+    model = by_hand(FILLERS | {"zany": 2, "odd": 1, "meh": -1.1})
+    sure = model.flip("it is zany, odd, meh")
+    assert (sure.text, sure.label, sure.unsure) == ("it is,, meh", "negative", False)
+    unsure = by_hand(FILLERS | {"zany": 2, "meh": -0.1}).flip("it is a zany film, meh")
+    assert (unsure.text, unsure.label, unsure.unsure) == ("it is a film, meh", "negative", True)
+
+
 @both
 def test_every_flip_is_what_scoring_the_edited_text_gives(architecture):
     model = trained(architecture)
@@ -49,6 +68,7 @@ def test_every_flip_is_what_scoring_the_edited_text_gives(architecture):
     for text, flip in flips.items():
         answer = model.answer([flip.text])[0]
         assert (flip.label, flip.probability) == (answer.label, answer.probability)
+        assert flip.unsure == answer.unsure
         assert [flip.label] != model.predict([text])
 
 

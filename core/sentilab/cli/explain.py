@@ -41,7 +41,8 @@ def explain(
         for why in whys:
             _show(model, why)
         if edit:
-            common.say(f"It says {edit.label} ({edit.probability:.0%}) to: {edit.text}\n")
+            said = f"unsure, leaning {edit.label}" if edit.unsure else edit.label
+            common.say(*edit.steps, f"It says {said} ({edit.probability:.0%}) to: {edit.text}\n")
         elif flip:
             common.say("No small edit was found that flips the answer.\n")
     if json:
@@ -51,6 +52,9 @@ def explain(
 def _show(model: Model, why: Explanation) -> None:
     from sentilab.views.palette import tints
 
+    if why.answer.label is None:
+        common.say(f"{model.name} has no answer: it {why.answer.note}.", "")
+        return
     remark = f" ({why.answer.note})" if why.answer.note else ""
     title = f"{model.name}, by {why.method}: {why.label} {why.probability:.0%}{remark}"
     common.output.print(plain(title), style="bold")
@@ -59,9 +63,13 @@ def _show(model: Model, why: Explanation) -> None:
     for token, tint in zip(why.tokens, tints(why, model.labels), strict=True):
         if tint.strength > 0.1:
             painted.stylize(f"black on {tint.on_white}", token.start, token.end)
+    if why.cut_at:
+        painted.stylize("dim", why.cut_at)
+        mark = Text(" [stopped reading here]", "bold")
+        painted = painted[: why.cut_at] + mark + painted[why.cut_at :]
     common.output.print(painted)
     for title, sign in ("For", 1), ("Against", -1):
         ranked = sorted((t for t in why.tokens if sign * t.score > 0), key=lambda t: -abs(t.score))
-        words = ", ".join(f"{token.text} {token.score:+.2f}" for token in ranked[:_WORDS_LISTED])
+        words = ", ".join(f"{t.text} {abs(t.score):.2f}" for t in ranked[:_WORDS_LISTED])
         common.say(f"{title} {why.label}: {words or 'no word'}")
     common.say(why.faithfulness.reading, "")

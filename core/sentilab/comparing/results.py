@@ -120,7 +120,7 @@ class Results:
 
     def plot(self, path: str | Path) -> None:
         """Draw the curves into an image, of the kind that the name's ending asks for."""
-        from sentilab.comparing.plot import draw  # imports matplotlib
+        from sentilab.views.plot import draw  # imports matplotlib
 
         curves = {f: {name: self.curve(name, f) for name in self.trials} for f in CURVES}
         try:

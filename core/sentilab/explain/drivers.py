@@ -41,27 +41,27 @@ def driving_phrases(
     scores = np.concatenate([_attribute(model.network, piece) for piece in batch.pieces(_PIECE)])
     scores /= model.calibration.temperature
     phrases = [_tally(model, batch, scores, size) for size in range(1, _LONGEST + 1)]
-    places, sizes, effects, spreads = (np.concatenate(part) for part in zip(*phrases, strict=True))
+    starts, sizes, effects, counts = (np.concatenate(part) for part in zip(*phrases, strict=True))
 
     def typed(phrase: int) -> str:
-        owner = batch.owners[places[phrase]]
-        text, first = texts[rows[owner]], places[phrase] - batch.text_offsets[owner]
+        owner = batch.owners[starts[phrase]]
+        text, first = texts[rows[owner]], starts[phrase] - batch.text_offsets[owner]
         spans = tokenize(text, model.vocabulary.unit)
         return text[spans[first].start : spans[first + sizes[phrase] - 1].end]
 
-    # Against the root of its length, or a strong word would bring all its neighbours along.
-    strength = effects * (spreads / (spreads + _PRIOR_TEXTS) / np.sqrt(sizes))[:, None]
+    # Divided by the root of its length, so that a strong word ranks above phrases that hold it.
+    strength = effects * (counts / (counts + _PRIOR_TEXTS) / np.sqrt(sizes))[:, None]
     drivers: dict[str, list[Driver]] = {}
     for column, label in enumerate(model.labels):
         drivers[label], used = [], set[int]()
         for phrase in np.argsort(-strength[:, column]):
             if len(drivers[label]) == count or strength[phrase, column] <= 0:
                 break
-            words = set(batch.tokens[places[phrase] : places[phrase] + sizes[phrase]].tolist())
+            words = set(batch.tokens[starts[phrase] : starts[phrase] + sizes[phrase]].tolist())
             if not words & used:
                 used |= words
                 drivers[label].append(
-                    Driver(typed(phrase), float(effects[phrase, column]), int(spreads[phrase]))
+                    Driver(typed(phrase), float(effects[phrase, column]), int(counts[phrase]))
                 )
     return drivers
 
@@ -84,7 +84,7 @@ def _attribute(network: Network, batch: Batch) -> np.ndarray:
 def _tally(
     model: Classifier, batch: Batch, scores: np.ndarray, size: int
 ) -> tuple[np.ndarray, ...]:
-    """Each repeated phrase of this size: one place of it, its size, mean effects and text count."""
+    """Each repeated phrase of this size: its first offset, size, mean effects and text count."""
     spans = np.arange(max(len(batch.tokens) - size + 1, 0))[:, None] + np.arange(size)
     unfit = model.vocabulary.is_punctuation[batch.tokens] | (batch.tokens == UNKNOWN)
     spans = spans[~unfit[spans].any(axis=1) & ~batch.opens_sentence[spans[:, 1:]].any(axis=1)]
@@ -93,6 +93,6 @@ def _tally(
     totals = np.zeros((len(first), scores.shape[1]))
     np.add.at(totals, phrase, scores[spans].sum(axis=1))
     pairs = np.unique(phrase * len(batch) + batch.owners[spans[:, 0]])
-    spreads = np.bincount(pairs // len(batch), minlength=len(first))
-    columns = spans[first, 0], np.full(len(first), size), totals / occurrences[:, None], spreads
-    return tuple(column[spreads > 1] for column in columns)
+    counts = np.bincount(pairs // len(batch), minlength=len(first))
+    columns = spans[first, 0], np.full(len(first), size), totals / occurrences[:, None], counts
+    return tuple(column[counts > 1] for column in columns)

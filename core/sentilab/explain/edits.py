@@ -13,6 +13,7 @@ from sentilab.text.vocabulary import is_word
 _ONE_WORD = regex.compile(rf"(?V1){LETTER}(?:{MARK}|(?:-|{APOSTROPHE})?{LETTER})*")
 _DEGREES = "很太挺最真"  # "very" and its like, which the segmenter may join to the next word
 _ARTICLE = regex.compile(r"(?i)(?<=\b(an?) )")
+_CONTEXT_WORDS = 2  # on each side
 
 
 @dataclass(frozen=True, order=True)
@@ -43,6 +44,22 @@ def edit_of(text: str, start: int, end: int) -> Edit:
         opposites = [word for word in opposites if (word[0] in "aeiou") == (len(article[1]) == 2)]
     cased = str.upper if old.isupper() else str.capitalize if old[0].isupper() else str
     return Edit(start, end, old, cased(opposites[0]) if opposites else "")
+
+
+def describe(text: str, edits: Iterable[Edit]) -> list[str]:
+    """Each edit in words. One of a word that occurs several times says which it is."""
+    words = [edit_of(text, *span) for span in whole_words(text)]
+    steps = []
+    for edit in edits:
+        step = f"Change “{edit.old}” to “{edit.new}”" if edit.new else f"Delete “{edit.old}”"
+        alike = [word for word in words if word.old.casefold() == edit.old.casefold()]
+        if len(alike) > 1:
+            at = words.index(edit)
+            near = words[max(at - _CONTEXT_WORDS, 0) : at + _CONTEXT_WORDS + 1]
+            context = " ".join(text[near[0].start : near[-1].end].split())
+            step += f" ({alike.index(edit) + 1} of {len(alike)}, in “{context}”)"
+        steps.append(step)
+    return steps
 
 
 def apply(text: str, edits: Iterable[Edit]) -> str:

@@ -35,10 +35,11 @@ class Highlights:
 
     text: str
     method: str
-    label: str  # the class explained: the model's answer, unless another was asked for
+    label: str | None  # the class explained: the one asked for, or else the answer's label
     probability: float
     answer: Answer
     tokens: list[Token]
+    cut_at: int | None  # the offset in `text` at which the model stopped reading, if it did
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,11 @@ def explain(
     model: Classifier, text: str, method: str = DEFAULT_METHOD, label: str | None = None
 ) -> Explanation:
     passage = Passage(model, text)
-    target = _column(model, str(passage.answer.label if label is None else label))
-    found = attribute(passage, method, target)
+    label = passage.answer.label if label is None else _own_label(model, str(label))
+    found = attribute(passage, method, label)
     return Explanation(
-        **vars(_highlights(passage, method, target, found)),
-        faithfulness=measure(passage, found.scores, target),
+        **vars(_highlights(passage, method, label, found)),
+        faithfulness=measure(passage, found.scores, label),
         convergence_error=found.error,
         rows={title: row.tolist() for title, row in found.rows.items()},
         phrases=[_mark(passage, *span, found.phrases[span]) for span in _strongest_apart(found)],
@@ -73,14 +74,16 @@ def explain(
 def highlight(model: Classifier, text: str) -> Highlights:
     """The default method's scores for the answer, without the wait for their test."""
     passage = Passage(model, text)
-    target = model.labels.index(str(passage.answer.label))
-    return _highlights(passage, DEFAULT_METHOD, target, attribute(passage, DEFAULT_METHOD, target))
+    label = passage.answer.label
+    return _highlights(passage, DEFAULT_METHOD, label, attribute(passage, DEFAULT_METHOD, label))
 
 
-def attribute(passage: Passage, method: str, target: int) -> Attribution:
+def attribute(passage: Passage, method: str, label: str | None) -> Attribution:
     if method not in (offered := methods_for(passage.model)):
         raise SentilabError(f"This model has no method {method!r}. It has {', '.join(offered)}.")
-    subject = Subject(passage.model.network, passage.batch, target)
+    if label is None or passage.answer.label is None:  # no known word, so none has any effect
+        return Attribution(np.zeros(len(passage)))
+    subject = Subject(passage.model.network, passage.batch, passage.model.labels.index(label))
     with torch.inference_mode(False):  # a caller's inference mode would leave no gradients
         found = registry().explainers[method].attribute(subject)
     if np.shape(found.scores) != (len(passage),) or not np.isfinite(found.scores).all():
@@ -89,14 +92,21 @@ def attribute(passage: Passage, method: str, target: int) -> Attribution:
 
 
 def most_faithful(explanations: Sequence[Explanation]) -> Explanation:
-    """Of one text's explanations, the one whose deletion curve falls the furthest."""
-    return min(explanations, key=lambda why: sum(p.top_first for p in why.faithfulness.curve))
+    """Of one text's explanations, the most comprehensive, by the figures as they are shown."""
+
+    def rank(why: Explanation) -> list[float]:
+        fall, curve = why.faithfulness.comprehensiveness, why.faithfulness.curve
+        shown = -fall, why.probability - fall, why.faithfulness.sufficiency
+        return [*(round(figure, 2) for figure in shown), sum(point.top_first for point in curve)]
+
+    return min(explanations, key=rank)
 
 
-def _highlights(passage: Passage, method: str, target: int, found: Attribution) -> Highlights:
-    label, answer = passage.model.labels[target], passage.answer
+def _highlights(passage: Passage, method: str, label: str | None, found: Attribution) -> Highlights:
+    answer = passage.answer
+    probability = answer.probability if label is None else answer.probabilities[label]
     tokens = [_mark(passage, i, i + 1, score) for i, score in enumerate(found.scores.tolist())]
-    return Highlights(passage.text, method, label, answer.probabilities[label], answer, tokens)
+    return Highlights(passage.text, method, label, probability, answer, tokens, passage.cut_at)
 
 
 def _mark(passage: Passage, first: int, end: int, score: float) -> Token:
@@ -104,10 +114,11 @@ def _mark(passage: Passage, first: int, end: int, score: float) -> Token:
     return Token(passage.typed(first, end), *span, score / passage.model.calibration.temperature)
 
 
-def _column(model: Classifier, label: str) -> int:
+def _own_label(model: Classifier, label: str) -> str:
+    """The model's own spelling of a class."""
     if not (columns := model.label_columns([label])):
         raise SentilabError(f"The model has no class {label!r}. It has {quoted(model.labels)}.")
-    return columns[0]
+    return model.labels[columns[0]]
 
 
 def _strongest_apart(found: Attribution) -> list[tuple[int, int]]:

@@ -37,12 +37,13 @@ class Faithfulness:
 
     @property
     def holds_up(self) -> bool:
-        """Whether deleting the top words does clearly more than deleting random ones."""
-        return self.comprehensiveness - self.random_comprehensiveness > _CLEAR
+        return _holds_up(self.comprehensiveness, self.random_comprehensiveness)
 
 
-def measure(passage: Passage, scores: np.ndarray, target: int) -> Faithfulness:
-    length = len(passage)
+def measure(passage: Passage, scores: np.ndarray, label: str | None) -> Faithfulness:
+    if label is None or passage.answer.label is None:
+        return Faithfulness(0, 0, 0, 0, 0, [], "There is no answer to explain.")
+    length, target = len(passage), passage.model.labels.index(label)
     own = np.argsort(np.argsort(-scores, kind="stable"))
     ranks = np.stack([own, *_random_ranks(length)])  # [orders, tokens]
     counts = [math.ceil(round(share * length, 6)) for share in CURVE_SHARES]
@@ -51,7 +52,7 @@ def measure(passage: Passage, scores: np.ndarray, target: int) -> Faithfulness:
     after = passage.probabilities(kept.reshape(-1, length))[:, target].reshape(len(kept), -1)
     *deletions, alone = zip(after[:, 0].tolist(), after[:, 1:].mean(axis=1).tolist(), strict=True)
 
-    before = passage.answer.probabilities[passage.model.labels[target]]
+    before = passage.answer.probabilities[label]
     points = {0: (before, before), **dict(zip(counts, deletions, strict=True))}
     deleted, by_chance = points[top]
     return Faithfulness(
@@ -72,10 +73,15 @@ def _random_ranks(length: int) -> list[np.ndarray]:
     return [(shuffled + turn * length // count) % length for turn in range(count)]
 
 
+def _holds_up(fall: float, random_fall: float) -> bool:
+    """Whether deleting the top words clearly lowers the probability, and by more than chance."""
+    return fall - max(random_fall, 0) > _CLEAR
+
+
 def _reading(length: int, words: int, before: float, deleted: float, by_chance: float) -> str:
     if length == 1:
         return "One word is too short to test: there is no other to delete in its place."
-    if by_chance - deleted > _CLEAR:
+    if _holds_up(before - deleted, before - by_chance):
         verdict = "The highlights hold up"
     elif before - deleted > _CLEAR or deleted - by_chance > _CLEAR:
         verdict = "No better than chance"

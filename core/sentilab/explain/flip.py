@@ -7,13 +7,14 @@ from itertools import islice
 import numpy as np
 
 from sentilab.classifier import ENOUGH_KNOWN, Classifier
-from sentilab.explain.edits import Edit, apply, edit_of, whole_words
+from sentilab.explain.edits import Edit, apply, describe, edit_of, whole_words
 from sentilab.explain.explanation import DEFAULT_METHOD, attribute
 from sentilab.explain.passage import Passage
 
 MOST_EDITS = 12
 _WORDS_TRIED = 10  # at each step
 _BEAM_TOKENS = 200  # a short text can afford to follow several lines of edits
+_NO_FLIP, _UNSURE_FLIP, _SURE_FLIP = range(3)
 
 
 @dataclass(frozen=True)
@@ -24,51 +25,59 @@ class Flip:
     edits: list[Edit]
     label: str
     probability: float
+    unsure: bool
+    steps: list[str]  # each edit in words
 
 
 def find_flip(model: Classifier, text: str) -> Flip | None:
-    """A beam search from the most supporting words. None if it finds no small edit."""
+    """A beam search from the most supporting words. None if it finds no small edit.
+
+    It returns a flip to an unsure answer only if it finds none to a sure one.
+    """
     passage = Passage(model, text)
     if passage.answer.known < ENOUGH_KNOWN:
         return None  # a guess has no mind to change
     column = model.labels.index(str(passage.answer.label))
-    choices = [edit_of(passage.text, *word) for word in _by_support(passage, column)]
+    choices = [edit_of(passage.text, *word) for word in _by_support(passage)]
     if len(choices) == 1 and not choices[0].new:
         return None  # nothing would be left to read
 
     def judge(candidates: Sequence[frozenset[Edit]]) -> tuple[np.ndarray, np.ndarray]:
-        """The old answer's probability, and whether it lost. An unreadable text cannot win."""
+        """For each: the old label's probability, and its kind of flip. Unreadable text is none."""
         answers = model.answer([apply(passage.text, edits) for edits in candidates])
         readable = answers.known >= ENOUGH_KNOWN
         left = np.where(readable, answers.probabilities[:, column], np.inf)
-        return left, readable & (answers.probabilities.argmax(axis=1) != column)
+        flipped = readable & (answers.probabilities.argmax(axis=1) != column)
+        return left, np.select([~flipped, answers.unsure], [_NO_FLIP, _UNSURE_FLIP], _SURE_FLIP)
 
-    beam = [frozenset[Edit]()]
+    edits, kind = frozenset[Edit](), _NO_FLIP
+    beam = [edits]
     for _ in range(min(MOST_EDITS, (len(choices) + 1) // 2)):
-        candidates = list(dict.fromkeys(more for edits in beam for more in _grown(edits, choices)))
-        left, flipped = judge(candidates)
-        best = np.argsort(left - flipped, kind="stable")[: max(_BEAM_TOKENS // len(passage), 1)]
+        candidates = list(dict.fromkeys(more for line in beam for more in _grown(line, choices)))
+        left, kinds = judge(candidates)
+        best = np.lexsort((left, -kinds))[: max(_BEAM_TOKENS // len(passage), 1)]
         beam = [candidates[row] for row in best]
-        if flipped.any():
+        if kinds.max() > kind:
+            edits, kind = beam[0], kinds.max()
+        if kind == _SURE_FLIP:
             break
-    else:
+    if kind == _NO_FLIP:
         return None
-    edits = beam[0]
     for edit in sorted(edits):  # an early edit may have become needless
-        if judge([edits - {edit}])[1][0]:
+        if judge([edits - {edit}])[1][0] >= kind:
             edits -= {edit}
-    edited = apply(passage.text, edits)
-    answer = model.answer([edited])[0]
-    return Flip(edited, sorted(edits), str(answer.label), answer.probability)
+    edited, in_order = apply(passage.text, edits), sorted(edits)
+    answer, steps = model.answer([edited])[0], describe(passage.text, in_order)
+    return Flip(edited, in_order, str(answer.label), answer.probability, answer.unsure, steps)
 
 
 def _grown(edits: frozenset[Edit], choices: list[Edit]) -> Iterator[frozenset[Edit]]:
     return islice((edits | {edit} for edit in choices if edit not in edits), _WORDS_TRIED)
 
 
-def _by_support(passage: Passage, column: int) -> list[tuple[int, int]]:
+def _by_support(passage: Passage) -> list[tuple[int, int]]:
     """Where the words lie, the most supporting first."""
     starts = [span.start for span in passage.spans]
     scores = np.zeros(len(passage.text))  # by character
-    scores[starts] = attribute(passage, DEFAULT_METHOD, column).scores
+    scores[starts] = attribute(passage, DEFAULT_METHOD, passage.answer.label).scores
     return sorted(whole_words(passage.text), key=lambda word: -scores[slice(*word)].sum())

@@ -1,4 +1,4 @@
-"""One text under study: its tokens' places, and what a model says with some of them deleted."""
+"""One text under study: its tokens' offsets, and what a model says with some of them deleted."""
 
 import numpy as np
 
@@ -13,7 +13,8 @@ class Passage:
     def __init__(self, model: Classifier, text: str) -> None:
         self.model = model
         (self.text,) = as_texts([text])
-        self.spans = tokenize(self.text, model.vocabulary.unit)[: model.vocabulary.max_tokens]
+        spans = tokenize(self.text, model.vocabulary.unit)
+        self.spans = spans[: model.vocabulary.max_tokens]
         if not self.spans:
             raise SentilabError("The text is empty. Type a few words.")
         if len(self.spans) > MAX_EXPLAINED_TOKENS:
@@ -21,6 +22,7 @@ class Passage:
                 f"The text has {len(self.spans):,} tokens, and at most {MAX_EXPLAINED_TOKENS:,} "
                 "can be explained. Explain a part of it."
             )
+        self.cut_at = self.spans[-1].end if len(self.spans) < len(spans) else None
         whole = model.vocabulary.encode([self.text])
         self.batch = model.vocabulary.cut(whole)
         self.answer = model.answer_tokens(whole)[0]

@@ -23,6 +23,7 @@ _OPACITY = 0.62  # of the strongest tint, through which text still reads in eith
 class Tint:
     colour: str
     strength: float  # from 0 to 1
+    meaning: str = ""  # the score in words, such as "1.20 for negative"
 
     @property
     def translucent(self) -> str:
@@ -59,10 +60,15 @@ def legend(label: str, labels: Sequence[str]) -> list[tuple[str, str]]:
 
 def tints(why: Highlights, labels: Sequence[str], marks: Sequence[Token] = ()) -> list[Tint]:
     """For each of `marks`, or else for each token."""
-    (supporting, _), (opposing, _) = legend(why.label, labels)
+    supporting, opposing = legend(str(why.label), labels)
     scores = [mark.score for mark in marks or why.tokens]
     full = max([_FULL_SCORE, *map(abs, scores)])
-    return [Tint(supporting if s > 0 else opposing, (abs(s) / full) ** 0.8) for s in scores]
+    # A side is named and not signed, since "+" would read as "positive" whatever the class.
+    return [
+        Tint(colour, (abs(score) / full) ** 0.8, f"{abs(score):.2f} {side}")
+        for score in scores
+        for colour, side in [supporting if score > 0 else opposing]
+    ]
 
 
 def attention_tints(weights: Sequence[float]) -> list[Tint]:
@@ -70,17 +76,15 @@ def attention_tints(weights: Sequence[float]) -> list[Tint]:
     return [Tint(ATTENDS, max(weight / full, 0)) for weight in weights]
 
 
-def painted(
-    why: Highlights, shades: Sequence[Tint]
-) -> Iterator[tuple[str, Token | None, Tint | None]]:
-    """The whole text in pieces: each visibly tinted token, and the plain stretches between."""
+def painted(why: Highlights, shades: Sequence[Tint]) -> Iterator[tuple[str, Tint | None]]:
+    """What the model read, in pieces: each visibly tinted token, and the plain text between."""
     done = 0
     for token, tint in zip(why.tokens, shades, strict=True):
         if tint.strength > 0.05:
-            yield why.text[done : token.start], None, None
-            yield token.text, token, tint
+            yield why.text[done : token.start], None
+            yield token.text, tint
             done = token.end
-    yield why.text[done:], None, None
+    yield why.text[done : why.cut_at], None
 
 
 def _mix(first: str, second: str, share: float) -> str:

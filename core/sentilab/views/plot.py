@@ -1,4 +1,4 @@
-"""The curves as a picture."""
+"""A comparison's curves as a picture."""
 
 from collections.abc import Mapping
 from itertools import cycle
@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-# Okabe and Ito's colours, less the yellow that is lost on white. Markers tell lines apart too.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_MARKERS = "os^DvPX<>"
+from sentilab.views.palette import SERIES
+
+_MARKERS = "os^DvPX<>"  # they tell lines apart without colour
 
 
 def draw(curves: Mapping[str, Mapping[str, np.ndarray]]) -> Figure:
@@ -21,7 +21,7 @@ def draw(curves: Mapping[str, Mapping[str, np.ndarray]]) -> Figure:
     for panel, (figure, by_model) in zip(
         picture.subplots(ncols=len(curves)), curves.items(), strict=True
     ):
-        for curve, colour, marker in zip(by_model.values(), cycle(_COLOURS), cycle(_MARKERS)):
+        for curve, colour, marker in zip(by_model.values(), cycle(SERIES), cycle(_MARKERS)):
             epochs = np.arange(curve.shape[1]) + 1
             panel.plot(epochs, curve.mean(axis=0), color=colour, marker=marker, ms=3.5, lw=1.3)
             low, high = curve.min(axis=0), curve.max(axis=0)
