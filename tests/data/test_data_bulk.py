@@ -168,6 +168,7 @@ def test_formulas_show_as_text_and_numbers_stay_numbers(tmp_path):
 PROSE = [
     "@name thanks", "@name thanks! See you (maybe) at 5", "@name", "+44 20 7946 0000",
     "+44 (0)20 7946 0000", "- great sound", "-10/10 would not buy", "+1 for this", "=)", "-_-",
+    "@name (via radio) | news", "@name see you(:",
 ]  # fmt: skip
 FORMULAS = [
     "=1+1", "=A1", "@SUM(1)", "+ sum (1)", "-2+3|x", "-2+3", "+B2", "-A:A", "\t=1+1", '+"a"&"b"',

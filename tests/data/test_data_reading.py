@@ -91,6 +91,8 @@ SAME_ROWS = {
     + table(header=('{"ImportId":"QID1_TEXT"}', '{"ImportId":"QID2"}')),
     "two-row-header.csv": "Respondent ID,What did you think?,How was it?\n"
     + table([(n, *row) for n, row in enumerate(ROWS)], ("", "Open-Ended Response", "Response")),
+    "german-survey.csv": "Respondent ID,Was denken Sie?,Wie war es?\n"
+    + table([(n, *row) for n, row in enumerate(ROWS)], ("", "Offene Antwort", "Antwort")),
     "two-languages.csv": "text,label\n" + table(header=("文本", "标签")),
     "survey.xlsx": workbook(A=[["Q1", "Q2"], ["Tell us more.", "Overall rating"], *ROWS]),
     "table.parquet": FRAME.to_parquet(),
@@ -169,7 +171,7 @@ def test_an_odd_first_answer_is_no_part_of_the_header(save, header, first):
     [
         ("airline", ["United", "Delta"], False),
         ("category", ["Books", "Toys"], False),
-        ("verified", [True, False], False),
+        ("verified", ["yes", "no", "yes", "unknown"], False),
         ("retweets", [0, 1, 2], False),
         ("passengers", [1, 2, 3, 4, 5], False),
         ("class", ["ham", "spam"], True),
@@ -185,6 +187,12 @@ def test_a_label_is_proposed_only_where_its_name_or_values_say_so(save, name, va
     rows = [(f"my flight {n} was late", value) for n, value in enumerate(values * 10)]
     proposal = read_table(save(table(rows, ("text", name)))).propose()
     assert (proposal.label, proposal.label_candidates) == (name if is_label else None, [name])
+
+
+def test_stars_does_not_take_a_count_for_ratings(save):
+    rows = [(f"my flight {n} was late", n % 4) for n in range(20)]
+    with pytest.raises(SentilabError, match="It could be 'retweets'"):
+        read_file(save(table(rows, ("text", "retweets"))), stars=3)
 
 
 def test_unquoted_commas_without_a_header(save):

@@ -43,7 +43,7 @@ def propose(
 
     merits = {name: _label_merit(name, cells) for name, cells in sample.items() if name != text}
     labels = _ranked(merits)
-    clear = [name for name in labels if _is_label(name, sample[name])]
+    clear = [name for name in labels if is_label(name, sample[name])]
     if label is None and clear:
         is_ahead = len(clear) == 1 or merits[clear[0]] - merits[clear[1]] >= 0.5
         label = clear[0] if is_ahead else None
@@ -127,7 +127,8 @@ def _order_merit(cells: Sequence[str]) -> float:
     counts = Counter(cells)
     if set(map(fold, counts)) <= _YES_OR_NO:
         return 1 if len(counts) > 1 else 0
-    if sum(n for cell, n in counts.items() if sentiment(cell) is not None) > 0.6 * len(cells):
+    words = [x for x in counts if sentiment(x) is not None and fold(x) not in _YES_OR_NO]
+    if sum(counts[word] for word in words) > 0.6 * len(cells):
         return 4.5
     if sum(n for cell, n in counts.items() if (x := rating(cell)) and x.marked) > 0.6 * len(cells):
         return 3
@@ -137,7 +138,7 @@ def _order_merit(cells: Sequence[str]) -> float:
     return 1.5 if len(numbers) > 1 and are_ratings(cells) else 0
 
 
-def _is_label(name: str, cells: Sequence[str]) -> bool:
+def is_label(name: str, cells: Sequence[str]) -> bool:
     """Whether the name or the values say so. A column of airlines has classes too."""
     filled = [cell for cell in cells if not is_missing(cell)]
     named, ordered = _name_merit(name), _order_merit(filled)

@@ -123,25 +123,27 @@ def _is_survey(header: Sequence[str]) -> bool:
 
 def _extra_header_rows(rows: Grid, names: int) -> int:
     """How many rows below the names are still header, as a survey's questions and ids are."""
+    is_survey = bool(rows) and _is_survey(rows[names])
     for extra in range(min(_MOST_EXTRA_ROWS, len(rows) - names - 2), 0, -1):
         header, body = rows[names + 1 :][:extra], rows[names + 1 + extra :][:100]
         columns = list(zip_longest(*body, fillvalue=""))
         signs = [_header_signs(row, rows[names], columns) for row in header]
-        if min(signs) > 0 and signs[-1] + _is_survey(rows[names]) >= 3:
+        if min(signs) + is_survey > 0 and signs[-1] + is_survey >= 3:
             return extra
     return 0
 
 
 def _header_signs(row: Sequence[str], names: Sequence[str], columns: Grid) -> int:
-    """Counts a row's headings, and its cells that do not fit their columns. Data counts 0."""
+    """Counts a row's headings, and its cells that do not fit their columns. Data gets -1."""
     headings = misfits = 0
     for cell, name, column in zip(row, names, columns, strict=False):
         if is_missing(cell):
-            misfits += not cell and all(column) and len(set(column)) == len(column)  # no id
+            lacks_id = clues.mentions(name, frozenset({"id"})) and all(column)
+            headings, misfits = headings + lacks_id, misfits + lacks_id
             continue
         belongs = clues.value_test(column)
         if belongs and belongs(cell) and clues.is_value(cell):
-            return 0
+            return -1
         misfits += bool(belongs and not belongs(cell))
         is_usual = sum(map(clues.is_heading, column)) > len(column) / 2
         headings += (
@@ -149,7 +151,7 @@ def _header_signs(row: Sequence[str], names: Sequence[str], columns: Grid) -> in
             or (belongs is clues.is_figure and cell.count(" ") > 1)
             or fold(cell).replace(" ", "") == fold(name) != ""
         )
-    return headings + misfits + (headings == len(_filled(row)) > 1) if headings else 0
+    return headings + misfits + (headings >= len(_filled(row)) > 1) if headings else 0
 
 
 def _is_header(row: Sequence[str], below: Grid) -> bool:

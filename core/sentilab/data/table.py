@@ -8,7 +8,7 @@ from itertools import compress, islice
 from sentilab import limits
 from sentilab.data.cells import cell_texts, counted
 from sentilab.data.clues import is_total
-from sentilab.data.columns import Column, Proposal, find_column, propose, undecided
+from sentilab.data.columns import Column, Proposal, find_column, is_label, propose, undecided
 from sentilab.data.dataset import Dataset
 from sentilab.data.sheet import Sheet
 from sentilab.data.stars import are_ratings
@@ -123,7 +123,9 @@ class Table:
         if proposal.text is None:
             raise undecided("text", proposal.text_candidates, self.names)
         if stars is not None and label is None:
-            ratings = [c for c in proposal.label_candidates if self.is_rated(c)]
+            rated = {c: self.columns[c] for c in proposal.label_candidates if self.is_rated(c)}
+            # Small counts, as of retweets, look like ratings too, but they start at 0.
+            ratings = [c for c, cells in rated.items() if is_label(c, cells) or "0" not in cells]
             if len(ratings) == 1:
                 return proposal.text, ratings[0]
         if proposal.label is None:

@@ -43,8 +43,8 @@ def write_sheet(destination: Location | IO[bytes], sheet: Sheet, source_suffix: 
     opened: Any = _new_file(path) if path else nullcontext(destination)
     try:
         with opened as file:
-            packed = path and path.suffix.lower() == ".gz"
-            with gzip.GzipFile("", "wb", 6, file) if packed else nullcontext(file) as stream:
+            packed: Any = path and path.suffix.lower() == ".gz" and gzip.GzipFile("", "wb", 6, file)
+            with packed or nullcontext(file) as stream:
                 if path and kind == "delimited":
                     stream.write(codecs.BOM_UTF8)  # without it, Excel does not read UTF-8
                 WRITERS[kind](stream, sheet)

@@ -10,13 +10,14 @@ _ADDRESS = r"(?:\$?[a-z]{1,3}\$?\d++|\$?[a-z]{1,3}:\$?[a-z]{1,3}|r[-\d\[\]]*c[-\
 _OPERAND = rf'(?:{_ADDRESS}|[\d.,]++(?:e[+-]?\d++)?|"[^"]*+"|\{{[^}}]*+\}}|true|false)[%)\s]*+'
 _TERM = rf"(?:{_SIGN}\s*+)++{_OPERAND}"
 _COMPUTES = re.compile(rf"(?:{_TERM}(?:{_ADDRESS}\s*+)*+)++", re.IGNORECASE)
+_NAME = r"(?<![\w.])[^\W\d][\w.]*+"
 _REACHES_OUT = re.compile(
-    rf"""\|                                  # another program: cmd|'/c calc'!A0
-    | (?<![\w.])[^\W\d][\w.]*+\(             # a function: SUM(1)
-    | {_SIGN}\s*+[^\W\d][\w.]*+\s++\(        # the same with a space: +SUM (1)
-    | \(\s*+(?:"|{_ADDRESS})                 # a string or a cell as its argument
-    | ['\]]\#?[!$][\w$] | !{_ADDRESS}        # a cell of another sheet or file
-    | ^[-+@=\s]++[\w.\[\]$]++![\w$]         # a name in another sheet
+    rf"""\S\|\S | \|[^|!]*+![\w$]                  # another program: cmd|'/c calc'!A0
+    | {_NAME}\((?![:;])                            # a function, but not a smiley: SUM(1)
+    | {_NAME}\s++\(\s*+"                           # the same with a space: HYPERLINK ("a")
+    | {_SIGN}\s*+{_NAME}\s++\(\s*+(?:[-+\d()]|{_ADDRESS}|{_NAME}\s*+\()
+    | ['\]]\#?[!$][\w$] | !{_ADDRESS}              # a cell of another sheet or file
+    | ^[-+@=\s]++[\w.\[\]$]++![\w$]                # a name in another sheet
     """,
     re.IGNORECASE | re.VERBOSE,
 )
@@ -32,4 +33,5 @@ def can_compute(cell: str) -> bool:
     cell = cell.strip()
     if re.match(r"""=[-+=@(\s]*+[\w$"'{\[.]""", cell):
         return True
-    return looks_like_formula(cell) and bool(_COMPUTES.fullmatch(cell) or _REACHES_OUT.search(cell))
+    reaches_out = re.search(r"[|(!$]", cell) and _REACHES_OUT.search(cell)  # the first is quick
+    return bool(reaches_out or _COMPUTES.fullmatch(cell)) and looks_like_formula(cell)

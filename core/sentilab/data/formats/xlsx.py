@@ -9,6 +9,7 @@ import io
 import math
 import posixpath
 import re
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
@@ -42,7 +43,7 @@ _DAY_ZERO, _FIRST_DAY = datetime.datetime(1899, 12, 30), 61  # Excel miscounts b
 _NEEDS_CODE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _ELEMENT = r"<(?P<prefix>(?:\w+:)?){0}\b(?P<attributes>[^>]*?)(?:/>|>(?P<inner>.*?)</(?:\w+:)?{0}>)"
 _ROW, _CELL, _COLUMN = (re.compile(_ELEMENT.format(tag), re.DOTALL) for tag in ("row", "c", "col"))
-_LAST_COLUMN = re.compile(r'(<(?:\w+:)?dimension ref=")([A-Z]+\d+)(?::([A-Z]+)(\d+))?')
+_DIMENSION = re.compile(r'(<(?:\w+:)?dimension ref=")([A-Z]+\d+)(?::([A-Z]+)(\d+))?')
 
 
 def new_workbook(sheets: Mapping[str, Iterable[Row]], hidden: Collection[str] = ()) -> bytes:
@@ -86,7 +87,7 @@ def with_columns(workbook: bytes, added: Mapping[int, Mapping[int, Row]]) -> byt
                 new.writestr(name, content)
             if changes:
                 raise KeyError(*changes)
-    except (BadZipFile, LookupError, ValueError, ElementTree.ParseError) as error:
+    except (BadZipFile, LookupError, ValueError, RuntimeError, SyntaxError, zlib.error) as error:
         raise SentilabError(
             f"Cannot copy the workbook ({error}). Save it again as .xlsx, or write .csv instead."
         ) from error
@@ -101,9 +102,10 @@ def _sheet_paths(archive: ZipFile) -> list[str]:
 
 
 def _extend_sheet(xml: str, added: Mapping[int, Row]) -> str:
-    used = (x for row in _ROW.finditer(xml) for x, cell in _cells(row) if cell["inner"])
+    before, rows, after = re.split(r"(?<=sheetData>)", xml, maxsplit=2)
+    used = (x for row in _ROW.finditer(rows) for x, cell in _cells(row) if cell["inner"])
     first = max(used, default=-1) + 1
-    end, y = first + max(map(len, added.values())), -1
+    end, top, y = first + max(map(len, added.values())), min(added), -1
 
     def extend_row(row: re.Match[str]) -> str:
         nonlocal y
@@ -135,8 +137,8 @@ def _extend_sheet(xml: str, added: Mapping[int, Row]) -> str:
         tag = f"<{columns['prefix']}col"
         return "".join(f'{tag} min="{a}" max="{b}"{rest}/>' for a, b in ranges if a <= b)
 
-    top = min(added)
-    return _ROW.sub(extend_row, _COLUMN.sub(reveal, _LAST_COLUMN.sub(widen, xml, count=1)))
+    before = _COLUMN.sub(reveal, _DIMENSION.sub(widen, before))
+    return before + _ROW.sub(extend_row, rows) + after
 
 
 def _cells(row: re.Match[str]) -> Iterator[tuple[int, re.Match[str]]]:
