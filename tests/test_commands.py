@@ -79,6 +79,17 @@ def test_training_pushes_at_its_end(run, reviews, tmp_path, monkeypatch):
         assert "model.safetensors" in hub.repos["model", "alice/mine"].files
 
 
+def test_a_cached_model_is_announced_in_a_plain_note(run, tmp_path, monkeypatch):
+    with FakeHub(tmp_path) as hub:
+        hub.serve_this_process(monkeypatch)
+        monkeypatch.setenv("HF_TOKEN", hub.sign_up("alice"))
+        sentilab.load("textcnn-en").push("alice/mine")
+        assert "cached" not in run("predict", "Superb.", "-m", "alice/mine").err
+        hub.status = 500
+        done = run("predict", "Superb.", "-m", "alice/mine", "--json")
+        assert done.json and done.err.startswith("This is a cached copy of alice/mine")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
 def test_ctrl_c_keeps_the_best_epoch(reviews):
     arguments = ["train", "textcnn", reviews, "--set", "epochs=1000", "--json"]

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import sentilab
 from fake_hub import FakeHub
 from sentilab.data import NAMED
 from sentilab.errors import SentilabError
@@ -120,6 +121,15 @@ def test_a_failing_hub_is_reported_at_once_and_the_cache_still_serves(tmp_path):
         answers = ask(hub, cached, fresh, HF_HUB_OFFLINE="1")
         assert answers[cached] == DATA[cached]
         assert "Cannot reach the Hub" in answers[fresh]
+
+
+def test_a_cached_set_says_so_in_its_notes(tmp_path, monkeypatch):
+    with FakeHub(tmp_path) as hub:
+        fill(hub)
+        hub.serve_this_process(monkeypatch)
+        assert "cached copy" not in str(sentilab.read("imdb:test").notes)
+        hub.status = 500
+        assert "cached copy of stanfordnlp/imdb" in sentilab.read("imdb:test").notes[-1]
 
 
 def test_withheld_and_unknown_splits():

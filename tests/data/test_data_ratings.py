@@ -29,6 +29,7 @@ def test_a_phrase_in_any_language(form):
         "Very dissatisfied,Dissatisfied,Neutral,Satisfied,Very satisfied",
         "Strongly disagree,Somewhat disagree,Neither agree nor disagree,Agree,Strongly agree",
         "Not at all likely,Unlikely,Undecided,Likely,Extremely likely",
+        "Not at all happy,Slightly happy,Moderately happy,Very happy,Extremely happy",
         "Terrible,Poor,Average,Very good,Excellent",
         "Sehr unzufrieden,Eher unzufrieden,Neutral,Zufrieden,Sehr zufrieden",
         "非常不满意,不满意,一般,满意,非常满意",
@@ -71,7 +72,8 @@ def test_a_mapping_may_name_ratings_and_their_groups():
 
 
 @pytest.mark.parametrize(
-    "labels", [[0, 1], [1, 2], ["neg", "neu", "pos"], ["good", "bad"], ["a", "b", 3], range(50)]
+    "labels",
+    [[0, 1] * 50 + [5], [1, 2], ["neg", "neu", "pos"], ["good", "bad"], ["a", "b", 3], range(50)],
 )
 def test_other_labels_are_not_ratings(labels):
     assert not table(list(labels) * 3).is_rated("rating")

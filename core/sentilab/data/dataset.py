@@ -153,7 +153,7 @@ class Dataset:
     def skip(self, reason: str, unusable: list[bool]) -> None:
         """Leave out the marked rows, and count them under `reason`."""
         if count := sum(unusable):
-            self.skipped[reason] = count
+            self.skipped[reason] = self.skipped.get(reason, 0) + count
             self._keep(np.flatnonzero(np.logical_not(unusable)))
 
     def _keep(self, rows: NDArray[np.intp]) -> None:

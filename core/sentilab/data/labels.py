@@ -29,9 +29,9 @@ _WORDS = {
     "正面, 正向, 积极, 積極, 好评, 好評, 正, 好, 긍정, ポジティブ, позитивный",
     2.2: "excellent, outstanding, excelente, ausgezeichnet",
 }
-_DEGREES = {  # what a word before one of those multiplies it by
-    2: "very, strongly, extremely, highly, completely, totally, très, muy, muito, molto, sehr, "
-    "非常に, 非常, 很, とても, 매우",
+_DEGREES = {  # a word before one of those multiplies its level
+    2.2: "extremely, completely, totally",
+    2: "very, strongly, highly, très, muy, muito, molto, sehr, 非常に, 非常, 很, とても, 매우",
     0.8: "somewhat, slightly, fairly, rather, plutôt, algo, eher, 比较, 比較, やや",
     0.9: "moderately, mostly, quite",
     -1: "not, not very, not so, pas, peu, poco, nicht, 不, 不太",

@@ -29,7 +29,10 @@ def are_ratings(labels: Iterable[str]) -> bool:
 
 def _word_levels(counts: Mapping[str, int]) -> dict[str, float]:
     levels = {label: level for label in counts if (level := sentiment(label)) is not None}
-    is_scale = len(set(levels.values())) > 2 or any(abs(level) != 1 for level in levels.values())
+    steps = sorted(set(levels.values()))
+    if len(steps) == 5 and any(fold(label).startswith("not at all") for label in levels):
+        return {label: level - steps[2] for label, level in levels.items()}  # it has no "neutral"
+    is_scale = len(steps) > 2 or any(abs(step) != 1 for step in steps)
     return levels if is_scale and not _ALREADY_GROUPED.issuperset(map(fold, levels)) else {}
 
 
@@ -41,8 +44,8 @@ def _number_levels(counts: Mapping[str, int]) -> dict[str, float]:
         values[found.value] += counts[label]
         tops[found.out_of] += counts[label]
     if values.total() <= sum(counts.values()) / 10:
-        return {}
-    if max(values) <= 2 and not any(found.marked for found in ratings.values()):
+        return {}  # words, with a few numbers among them
+    if _share_above(values, 2) < _RARE and not any(found.marked for found in ratings.values()):
         return {}  # classes, such as 0 and 1
     stated = tops.most_common(1)[0][0]
     low, high = (1, stated) if stated else _scale(values)
@@ -62,13 +65,17 @@ def _number_levels(counts: Mapping[str, int]) -> dict[str, float]:
 
 
 def _scale(values: Counter[float]) -> tuple[int, int]:
-    def share_above(top: int) -> float:
-        return sum(n for value, n in values.items() if top < value <= 10) / values.total()
-
     # Slips repeat one value, as 10 does, where a longer scale has several above 5.
-    if share_above(5) >= (_RARE if sum(5 < value <= 10 for value in values) > 1 else 0.2):
-        return (1, 7) if values[7] and not values[0] and share_above(7) < _RARE else (1, 10)
+    several = sum(5 < value <= 10 for value in values) > 1
+    if _share_above(values, 5) >= (_RARE if several else 0.2):
+        return (
+            (1, 7) if values[7] and not values[0] and _share_above(values, 7) < _RARE else (1, 10)
+        )
     return (0, 4) if _usual(values, 0) and values[4] and not _usual(values, 5) else (1, 5)
+
+
+def _share_above(values: Counter[float], top: int) -> float:
+    return sum(n for value, n in values.items() if top < value <= 10) / values.total()
 
 
 def _usual(values: Counter[float], value: float) -> bool:
