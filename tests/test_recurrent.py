@@ -12,6 +12,7 @@ import sentilab
 from sentilab.plugin import Batch, Subject, offsets_of
 from sentilab.registry import registry
 from sentilab_recurrent.asc import pool_pairs
+from sentilab_recurrent.attention import AttentionConfig, Attentive
 from sentilab_recurrent.layers import Bidirectional, Phrases, Tokens, last_states
 
 MODELS = ["bilstm", "bilstm-cnn", "bigru-attention", "bilstm-attention", "asc", "db-lstm"]
@@ -80,6 +81,20 @@ def test_a_long_text_is_read_whole_and_apart_from_its_batch(name):
     network.classify(vectors, batch)[1, 0].backward()
     reach = vectors.grad.abs().sum(dim=1)
     assert reach[10_001:20_001].sum() > 0 and reach[0] == reach[20_001:].sum() == 0
+
+
+def test_a_changed_cell_is_run_itself_even_on_a_long_text():
+    class Silent(nn.GRU):
+        def forward(self, packed):
+            states, last = super().forward(packed)
+            return states._replace(data=0 * states.data), last
+
+    batch, swapped = random_batch([150], 0), build("bigru-attention").eval()
+    swapped.reader.cell = Silent(8, 32, bidirectional=True)
+    given_it = Attentive(Silent, AttentionConfig(), torch.randn(WORDS, 8), 3).eval()
+    for network in swapped, given_it:
+        close(network(batch)[0], network.output.bias)
+        close(network.classify(network.embed(batch.ids), batch)[0], network.output.bias)
 
 
 def test_the_six_are_distinct():

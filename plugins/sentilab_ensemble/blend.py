@@ -1,25 +1,26 @@
-"""How much say each member gets."""
+"""Fitting each member's weight in the blend."""
 
 import numpy as np
 
-_PULL = 4.0  # towards equal shares: it steadies a few rows' blend, and thousands outweigh it
+_PULL = 4.0  # a penalty on unequal shares, which matters only when there are few rows
 
 
 def fit_blend(
     logits: np.ndarray, targets: np.ndarray, class_weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """From logits [texts, classes, members]: each member's factor, and its share of the say."""
+    """From logits [texts, classes, members]: each member's factor, and its share of the blend."""
     from scipy.optimize import minimize  # slow to import, and not needed to score
     from scipy.special import log_softmax
 
     centred = logits - logits.mean(axis=1, keepdims=True, dtype=np.float64)
-    spreads = centred.std(axis=(0, 1)).clip(min=1e-6)
-    votes, rows, weights = centred / spreads, np.arange(len(targets)), class_weights[targets]
+    deviations = centred.std(axis=(0, 1)).clip(min=1e-6)
+    votes, rows, weights = centred / deviations, np.arange(len(targets)), class_weights[targets]
 
-    def loss(says: np.ndarray) -> float:
-        surprise = -weights @ log_softmax(votes @ says, axis=1)[rows, targets]
-        return surprise + _PULL * np.square(says - says.mean()).sum() + np.square(says).sum()
+    def loss(factors: np.ndarray) -> float:
+        cross_entropy = -weights @ log_softmax(votes @ factors, axis=1)[rows, targets]
+        unevenness = np.square(factors - factors.mean()).sum()
+        return cross_entropy + _PULL * unevenness + np.square(factors).sum()
 
     members = logits.shape[2]
-    says = minimize(loss, np.ones(members) / members, bounds=[(1e-3, None)] * members).x
-    return says / spreads, says / says.sum()
+    factors = minimize(loss, np.ones(members) / members, bounds=[(1e-3, None)] * members).x
+    return factors / deviations, factors / factors.sum()

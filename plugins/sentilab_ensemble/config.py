@@ -36,8 +36,8 @@ class EnsembleConfig(Config):
 
     @model_validator(mode="after")
     def _members_can_be_configured(self) -> Self:
-        if strangers := self.member_settings.keys() - self.members:
-            raise SentilabError(f"member_settings names {min(strangers)!r}, which is no member.")
+        if unknown := self.member_settings.keys() - self.members:
+            raise SentilabError(f"member_settings names {min(unknown)!r}, which is no member.")
         self.member_configs()
         return self
 

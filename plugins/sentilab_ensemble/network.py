@@ -9,12 +9,12 @@ from sentilab.plugin import Batch, Network
 
 
 class Ensemble(Network):
+    has_fast_path = True
     blend: Tensor  # [members]
 
     def __init__(self, members: Iterable[Network]) -> None:
         super().__init__()
         self.members = nn.ModuleList(members)
-        self.has_fast_path = all(member.has_fast_path for member in self.networks)
         self.register_buffer("blend", torch.ones(len(self.members)))
 
     @property
@@ -30,7 +30,12 @@ class Ensemble(Network):
         return self._blended([member.classify(part, batch) for member, part in parts])
 
     def forward(self, batch: Batch) -> Tensor:
-        return self._blended([member(batch) for member in self.networks])  # by their fast paths
+        if not self.goes_fast(batch):
+            return super().forward(batch)
+        return self._blended([member(batch) for member in self.networks])
+
+    def fast_path_applies(self) -> bool:
+        return super().fast_path_applies() and all(m.fast_path_applies() for m in self.networks)
 
     def _blended(self, logits: list[Tensor]) -> Tensor:
         return torch.stack(logits, dim=2) @ self.blend  # [texts, classes]

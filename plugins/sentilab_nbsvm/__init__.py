@@ -38,7 +38,7 @@ def load_model(saved: Saved) -> Network:
     ngrams = saved.weights["hashes"].numel() if "hashes" in saved.weights else 0
     network = NBSVM(saved.config, saved.classes, ngrams)
     network.load_state_dict(saved.weights)
-    # The kernels check no bounds, and find their way through the table by its order.
+    # The kernels check no bounds, and rely on the table being sorted.
     if (network.hashes.long().diff(prepend=torch.tensor([0])) < 0).any():
         raise RuntimeError("its n-grams are out of order")
     return network

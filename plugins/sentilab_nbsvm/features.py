@@ -5,31 +5,35 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import torch
 
-from sentilab.plugin import Stopped, Training, offsets_of
+from sentilab.plugin import Batch, Stopped, Training, offsets_of
 from sentilab.plugin.kernels import kernel, parallel_map
 from sentilab_nbsvm.network import NBSVM, NBSVMConfig
 from sentilab_nbsvm.ngrams import PIECE, Rows, directory_of, entries, hashed, look_up
 
 
 class Features:
-    """A table of n-grams, and the texts as rows of its columns."""
+    """Gives the network its table of n-grams, and holds the texts as rows of its columns."""
 
     def __init__(self, training: Training) -> None:
-        config, parent = training.config, training.network
-        assert isinstance(config, NBSVMConfig) and isinstance(parent, NBSVM)
+        config, network = training.config, training.network
+        assert isinstance(config, NBSVMConfig) and isinstance(network, NBSVM)
         self._stop = training.stop
-        to_hashes = partial(hashed, parent)
+        to_hashes = partial(hashed, network.strengths, config.longest)
         pieces = self._each(to_hashes, training.train.batch.pieces(PIECE))
         every = np.concatenate([piece.ngrams for piece in pieces])
-        common = _commonest(every, config.max_weights // training.classes)
-        old = parent.hashes.numpy()
-        self.hashes = np.sort(np.append(common, np.setdiff1d(old, common, assume_unique=True)))
-        self.inherited = np.searchsorted(self.hashes, old)  # the columns of the parent's n-grams
+        _add_ngrams(network, _commonest(every, config.max_weights // training.classes))
+        self.hashes = network.hashes.numpy()
 
-        to_columns = partial(look_up, self.hashes, directory_of(self.hashes))
-        self.train = _joined(self._each(to_columns, pieces))
-        self.validation = to_columns(to_hashes(training.validation.batch))
+        self.validation: Rows | None = None  # None if only the network itself can score them
+        if network.fast_path_applies():
+            to_columns = partial(look_up, self.hashes, directory_of(self.hashes))
+            self.train = _joined(self._each(to_columns, pieces))
+            self.validation = to_columns(to_hashes(training.validation.batch))
+        else:
+            to_rows = partial(_rows_by_definition, network)
+            self.train = _joined(self._each(to_rows, training.train.batch.pieces(PIECE)))
         self._counts = np.zeros((training.classes, len(self.hashes)), np.float32)
         _count(self.train, training.train.targets, self._counts)
         self._totals = self._counts.sum(axis=0)
@@ -46,6 +50,22 @@ class Features:
             return work(piece)
 
         return parallel_map(unless_stopped, pieces)
+
+
+def _add_ngrams(network: NBSVM, new: np.ndarray) -> None:
+    """Widen the table. The n-grams that it had, from an earlier model, keep their weights."""
+    old = network.hashes.numpy()
+    hashes = np.sort(np.append(new, np.setdiff1d(old, new, assume_unique=True)))
+    weights = torch.zeros(len(network.weights), len(hashes))
+    weights[:, np.searchsorted(hashes, old)] = network.weights
+    network.hashes, network.weights = torch.from_numpy(hashes), weights
+
+
+@torch.no_grad()
+def _rows_by_definition(network: NBSVM, batch: Batch) -> Rows:
+    texts, columns, values = network.features(network.embed(batch.ids), batch)
+    offsets = offsets_of(np.bincount(texts, minlength=len(batch)))
+    return Rows(columns.int().numpy(), values.numpy(), offsets)
 
 
 def _joined(pieces: list[Rows]) -> Rows:

@@ -9,10 +9,8 @@ from pydantic import Field
 from torch import Tensor
 
 from sentilab.plugin import UNKNOWN, Batch, Config, Network
+from sentilab_nbsvm.hashing import MIXER, UNUSED_BITS
 
-# An n-gram's hash mixes in one token id at a time, and keeps the top bits. Checkpoints hold these.
-MIXER, HASH_BITS = np.uint64(0x9E3779B97F4A7C15), 31
-UNUSED_BITS = np.uint64(64 - HASH_BITS)
 _ENDING = 1.75  # what an n-gram counts for in the ending, where reviews give their verdict
 
 
@@ -78,18 +76,22 @@ class NBSVM(Network):
         return (ids != UNKNOWN).float()[:, None]  # [tokens, 1]
 
     def classify(self, vectors: Tensor, batch: Batch) -> Tensor:
+        texts, columns, values = self.features(vectors, batch)
+        votes = (self.weights[:, columns] * values).T  # [features, classes]
+        return self.bias.expand(len(batch), -1).index_add(0, texts, votes)
+
+    def features(self, vectors: Tensor, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        """The sparse matrix [texts, ngrams], text by text: each entry's text, column and value."""
         owners, pairs, products = batch.tensor(batch.owners), [], []
         strengths = batch.tensor(self.strengths(batch))
-        for places, columns in self.find(batch):
-            pairs.append(owners[places[:, 0]] * len(self.hashes) + columns)
-            products.append(vectors[places, 0].prod(dim=1) * strengths[places[:, 0]])
+        for spans, columns in self.find(batch):
+            pairs.append(owners[spans[:, 0]] * len(self.hashes) + columns)
+            products.append(vectors[spans, 0].prod(dim=1) * strengths[spans[:, 0]])
         # An n-gram counts once in a text, as its strongest occurrence.
         distinct, which = torch.cat(pairs).unique(return_inverse=True)
         presence = vectors.new_full(distinct.shape, -torch.inf)
         presence = presence.scatter_reduce(0, which, torch.cat(products), "amax")
-        texts, columns = distinct // len(self.hashes), distinct % len(self.hashes)
-        votes = (self.weights[:, columns] * presence).T  # [distinct, classes]
-        return self.bias.expand(len(batch), -1).index_add(0, texts, votes)
+        return distinct // len(self.hashes), distinct % len(self.hashes), presence
 
     def strengths(self, batch: Batch) -> np.ndarray:
         """What an n-gram counts for, by the token that it starts at: [tokens]."""
@@ -115,6 +117,8 @@ class NBSVM(Network):
     def forward(self, batch: Batch) -> Tensor:
         if not self.goes_fast(batch):
             return super().forward(batch)
-        from sentilab_nbsvm.ngrams import logits  # imports numba
+        from sentilab_nbsvm.ngrams import score  # imports numba
 
-        return logits(self, batch)
+        hashes, weights = self.hashes.numpy(), self.weights.numpy()
+        totals = score(batch, self.strengths, self.config.longest, hashes, weights)
+        return torch.from_numpy(totals) + self.bias

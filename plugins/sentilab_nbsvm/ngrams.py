@@ -1,17 +1,16 @@
-"""The compiled way from tokens to sparse rows of n-grams, which training and scoring share."""
+"""Kernels that turn tokens into sparse rows of n-grams, which training and scoring share."""
 
-from functools import partial
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from sentilab.plugin import UNKNOWN, Batch
 from sentilab.plugin.kernels import kernel, parallel_map
-from sentilab_nbsvm.network import HASH_BITS, MIXER, NBSVM, UNUSED_BITS
+from sentilab_nbsvm.hashing import HASH_BITS, MIXER, UNUSED_BITS
 
 PIECE = 100_000  # tokens that one thread takes at a time
+Strengths = Callable[[Batch], np.ndarray]  # what an n-gram counts for, by its first token
 
 
 class Rows(NamedTuple):
@@ -22,19 +21,21 @@ class Rows(NamedTuple):
     offsets: np.ndarray  # [texts + 1] int64
 
 
-def logits(network: NBSVM, batch: Batch) -> Tensor:
-    hashes, weights = network.hashes.numpy(), network.weights.numpy()
-    to_columns = partial(look_up, hashes, directory_of(hashes))
+def score(
+    batch: Batch, strengths: Strengths, longest: int, hashes: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """[texts, classes]: the weighted sum of each text's n-grams."""
+    directory = directory_of(hashes)
 
-    def score(piece: Batch) -> np.ndarray:
-        return sums(to_columns(hashed(network, piece)), weights)
+    def score_piece(piece: Batch) -> np.ndarray:
+        return sums(look_up(hashes, directory, hashed(strengths, longest, piece)), weights)
 
-    return torch.from_numpy(np.concatenate(parallel_map(score, batch.pieces(PIECE)))) + network.bias
+    return np.concatenate(parallel_map(score_piece, batch.pieces(PIECE)))
 
 
-def hashed(network: NBSVM, batch: Batch) -> Rows:
+def hashed(strengths: Strengths, longest: int, batch: Batch) -> Rows:
     tokens = batch.tokens.astype(np.int32, copy=False)
-    return _hashed(tokens, network.strengths(batch), batch.text_offsets, network.config.longest)
+    return _hashed(tokens, strengths(batch), batch.text_offsets, longest)
 
 
 @kernel
@@ -43,7 +44,7 @@ def _hashed(
 ) -> Rows:
     ngrams, offsets = np.empty(longest * len(tokens), np.int32), np.zeros_like(text_offsets)
     strengths = np.empty(len(ngrams), np.float32)
-    # A set by open addressing, of places in `ngrams`. Those of earlier texts count as empty.
+    # A set by open addressing, of indices into `ngrams`. Those of earlier texts count as empty.
     bits = int(np.log2(longest * np.diff(text_offsets).max() + 1)) + 3
     slots, count = np.full(1 << bits, -1, np.int32), 0
     for text in range(len(text_offsets) - 1):

@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from sentilab.plugin import Progress, Stopped, Training
+from sentilab.plugin import Progress, Stopped, Training, logits_of
 from sentilab.plugin.kernels import parallel_map
 from sentilab_nbsvm.features import Features
 from sentilab_nbsvm.network import NBSVM, NBSVMConfig
@@ -15,13 +16,13 @@ from sentilab_nbsvm.ngrams import sums
 from sentilab_nbsvm.svm import SVM
 
 _STEP = 10_000_000  # weights read between two looks at `stop`
-_LOGITS = 4  # to a margin of 1, which brings them within the range that calibration covers
+_LOGITS = 4  # for an SVM margin of 1, which puts logits in the range that calibration covers
 
 
 def fit(training: Training) -> NBSVM:
     """The network as it was after the epoch with the least validation loss."""
-    config, texts = training.config, len(training.train.targets)
-    assert isinstance(config, NBSVMConfig) and config.epochs
+    config, network, texts = training.config, training.network.eval(), len(training.train.targets)
+    assert isinstance(network, NBSVM) and config.epochs
     started = time.perf_counter()
     features = Features(training)
     training.report(Progress(f"NB-SVM weighs {len(features.hashes):,} n-grams."))
@@ -41,38 +42,39 @@ def fit(training: Training) -> NBSVM:
             training.report(Progress("", number - 1 + step / steps, config.epochs, losses[-1]))
         if len(losses) < steps:
             break
-        network, seconds = _network(config, features, svms), time.perf_counter() - started
-        logits = sums(features.validation, network.weights.numpy()) + network.bias.numpy()
+        network.weights, network.bias = _weights_and_bias(svms)
+        seconds = time.perf_counter() - started
+        if features.validation is None:
+            logits = logits_of(network, training.validation.batch)
+        else:
+            logits = sums(features.validation, network.weights.numpy()) + network.bias.numpy()
         epoch = training.measure(logits, number, float(np.mean(losses)), seconds)
         training.report(Progress(epochs_done=number, epochs=config.epochs, epoch=epoch))
         if epoch.validation_loss <= least_loss:
-            best, least_loss = network, epoch.validation_loss
+            best, least_loss = (network.weights, network.bias), epoch.validation_loss
         started = time.perf_counter()
     if best is None:
         raise Stopped
-    return best
+    network.weights, network.bias = best
+    return network
 
 
 def _start(training: Training, features: Features, label: int) -> SVM:
     """A class's SVM. It is pulled towards a little naive Bayes, and any weights it inherits."""
-    config, parent, targets = training.config, training.network, training.train.targets
-    assert isinstance(config, NBSVMConfig) and isinstance(parent, NBSVM)
+    config, network, targets = training.config, training.network, training.train.targets
+    assert isinstance(config, NBSVMConfig) and isinstance(network, NBSVM)
     if training.stop.is_set():
         raise Stopped
     ratios = features.ratios(label, config.smoothing)
     costs = config.cost * training.class_weights[targets]
     svm = SVM(features.train, np.where(targets == label, 1.0, -1.0), costs, ratios)
-    svm.weights[:-1] = config.naive_bayes * svm.scales
-    svm.weights[features.inherited] += parent.weights[label].numpy() / _LOGITS
-    svm.weights[-1] = parent.bias[label].item() / _LOGITS
+    svm.weights[:-1] = config.naive_bayes * svm.scales + network.weights[label].numpy() / _LOGITS
+    svm.weights[-1] = network.bias[label].item() / _LOGITS
     return svm
 
 
-def _network(config: NBSVMConfig, features: Features, svms: list[SVM]) -> NBSVM:
+def _weights_and_bias(svms: list[SVM]) -> tuple[Tensor, Tensor]:
     # Rounded so that 16 bits hold the weights, which halves them in a checkpoint.
     weights = torch.stack([(torch.from_numpy(s.weights) * _LOGITS).half() for s in svms])
     weights = (weights if len(svms) > 1 else torch.cat([-weights, weights])).float()
-    network = NBSVM(config, len(weights))
-    network.hashes = torch.from_numpy(features.hashes)
-    network.weights, network.bias = weights[:, :-1].contiguous(), weights[:, -1].clone()
-    return network
+    return weights[:, :-1].contiguous(), weights[:, -1].clone()

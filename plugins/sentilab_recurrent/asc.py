@@ -1,6 +1,5 @@
 """ASC: a BiLSTM with max-pooling, whose output is seen in four parallel views."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -21,6 +20,8 @@ class ASCConfig(RecurrentConfig):
 
 
 class ASC(Baseline):
+    has_fast_path = True
+
     def __init__(self, config: ASCConfig, vectors: Tensor, classes: int) -> None:
         super().__init__(vectors, len(config.widths) * config.filters, config.dropout, classes)
         self.lstm = Bidirectional(nn.LSTM, vectors.shape[1], config.units)
@@ -42,7 +43,7 @@ def pool_pairs(x: Tokens) -> Tokens:
     seconds = np.append(firsts[1:], len(batch.tokens)) - 1
     first, second = x.at(np.concatenate([firsts, seconds])).chunk(2)
     # The same as torch.maximum, whose backward pass is several times slower.
-    return replace(x.holding(first + (second - first).relu()), batch=batch.keep(opens_pair))
+    return Tokens(first + (second - first).relu(), batch.keep(opens_pair), x.fast)
 
 
 SPEC = ModelSpec(

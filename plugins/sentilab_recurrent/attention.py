@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from sentilab.plugin import Attribution, ExplainerSpec, ModelSpec, Subject
 from sentilab_recurrent.base import PRESETS, Baseline, RecurrentConfig
-from sentilab_recurrent.layers import Bidirectional, Tokens, highest, total
+from sentilab_recurrent.layers import Bidirectional, Tokens
 
 
 class AttentionConfig(RecurrentConfig):
@@ -16,6 +16,8 @@ class AttentionConfig(RecurrentConfig):
 
 
 class Attentive(Baseline):
+    has_fast_path = True
+
     def __init__(
         self,
         cell: type[nn.LSTM] | type[nn.GRU],
@@ -31,18 +33,17 @@ class Attentive(Baseline):
     def features(self, words: Tokens) -> Tensor:
         states = self.reader(words)  # [tokens, 2 * units]
         weights = self.attend(states)  # [tokens, 1]
-        return total(states.holding(weights * states.vectors))  # [texts, 2 * units]
+        return words.batch.sum_by_text(weights * states.vectors)  # [texts, 2 * units]
 
     def attend(self, states: Tokens) -> Tensor:
         """softmax(q · tanh(K h + b)), over the tokens of each text."""
         scores = self.query(self.keys(states.vectors).tanh()).float()  # [tokens, 1]
-        raised = (scores - highest(states.holding(scores.detach()))[states.owners]).exp()
-        return raised / total(states.holding(raised)).index_select(0, states.owners)
+        return states.batch.softmax_by_text(scores)
 
 
 @torch.no_grad()
 def attended_words(subject: Subject) -> Attribution:
-    """A logit is a sum over the tokens: each one's weight, times what its state says."""
+    """A logit is a sum over the tokens: each one's weight, times its state's vote."""
     network, batch = subject.network, subject.batch
     assert isinstance(network, Attentive)
     states = network.reader(network.tokens(network.embed(batch.ids), batch))

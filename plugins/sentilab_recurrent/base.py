@@ -32,8 +32,6 @@ PRESETS: dict[str, dict[str, Any]] = {
 class Baseline(Network):
     """A subclass says how a text's word vectors become its `features`."""
 
-    has_fast_path = True
-
     def __init__(self, vectors: Tensor, features: int, dropout: float, classes: int) -> None:
         super().__init__()
         self.words = WordVectors(vectors)
@@ -48,7 +46,7 @@ class Baseline(Network):
         return self.words(ids)  # [tokens, dimensions]
 
     def classify(self, vectors: Tensor, batch: Batch) -> Tensor:
-        return self._decide(self.features(self.tokens(vectors, batch)))
+        return self._logits(self.features(self.tokens(vectors, batch)))
 
     def forward(self, batch: Batch) -> Tensor:
         if not self.goes_fast(batch):
@@ -57,15 +55,15 @@ class Baseline(Network):
         for piece in [batch] if self.training else batch.pieces(_SCORED_AT_ONCE):
             distinct, rows = piece.distinct  # so that each word is projected just once
             features.append(self.features(Tokens(self.words(distinct), piece, True, rows)))
-        return self._decide(torch.cat(features))
+        return self._logits(torch.cat(features))
 
     def goes_fast(self, batch: Batch) -> bool:
         """For one long text too: torch's own backward pass is quadratic in a text's length."""
         is_long = batch.device.type == "cpu" and batch.lengths.max() > _LONG_TEXT
-        return super().goes_fast(batch) or (self.has_fast_path and bool(is_long))
+        return super().goes_fast(batch) or (bool(is_long) and self.fast_path_applies())
 
     def tokens(self, vectors: Tensor, batch: Batch) -> Tokens:
         return Tokens(vectors, batch, self.goes_fast(batch))
 
-    def _decide(self, features: Tensor) -> Tensor:
+    def _logits(self, features: Tensor) -> Tensor:
         return self.output(self.dropout(features))  # [texts, classes]

@@ -20,6 +20,8 @@ class BiLSTMConfig(RecurrentConfig):
 
 
 class BiLSTM(Baseline):
+    has_fast_path = True
+
     def __init__(self, config: BiLSTMConfig, vectors: Tensor, classes: int) -> None:
         super().__init__(vectors, 2 * config.units, config.dropout, classes)
         self.lstm = Bidirectional(nn.LSTM, vectors.shape[1], config.units)
@@ -33,7 +35,7 @@ class BiLSTM(Baseline):
 
 @torch.no_grad()
 def _forget_slowly(lstm: nn.RNNBase) -> None:
-    """Each unit starts as a running mean over 2 to 256 tokens, so the ends hear the middle."""
+    """Each unit starts as a running mean over 2 to 256 tokens, so the middle reaches the ends."""
     for name in ("bias_ih_l0", "bias_ih_l0_reverse"):
         enter, forget, *_ = lstm.get_parameter(name).chunk(4)
         forget.copy_(torch.linspace(1, 255, len(forget)).log())

@@ -15,6 +15,8 @@ class BiLSTMCNNConfig(RecurrentConfig):
 
 
 class BiLSTMCNN(Baseline):
+    has_fast_path = True
+
     def __init__(self, config: BiLSTMCNNConfig, vectors: Tensor, classes: int) -> None:
         super().__init__(vectors, config.filters + 2 * config.units, config.dropout, classes)
         self.phrases = Phrases(vectors.shape[1], config.filters, config.width)

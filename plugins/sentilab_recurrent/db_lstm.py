@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from sentilab.plugin import ModelSpec
 from sentilab_recurrent.base import PRESETS, Baseline, RecurrentConfig
-from sentilab_recurrent.layers import Bidirectional, Tokens, total
+from sentilab_recurrent.layers import Bidirectional, Tokens
 
 
 class DBLSTMConfig(RecurrentConfig):
@@ -13,6 +13,8 @@ class DBLSTMConfig(RecurrentConfig):
 
 
 class DBLSTM(Baseline):
+    has_fast_path = True
+
     def __init__(self, config: DBLSTMConfig, vectors: Tensor, classes: int) -> None:
         super().__init__(vectors, 2 * config.units, config.dropout, classes)
         sizes = [vectors.shape[1]] + [2 * config.units] * (config.layers - 1)
@@ -21,7 +23,7 @@ class DBLSTM(Baseline):
     def features(self, words: Tokens) -> Tensor:
         states = self.stack(words)  # [tokens, 2 * units]
         lengths = words.batch.tensor(words.batch.lengths)[:, None]
-        return total(states) / lengths  # the mean over time: [texts, 2 * units]
+        return words.batch.sum_by_text(states.vectors) / lengths  # the mean: [texts, 2 * units]
 
 
 SPEC = ModelSpec(

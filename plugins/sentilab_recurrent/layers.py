@@ -19,22 +19,18 @@ class Tokens:
     table: Tensor  # [rows, size]
     batch: Batch
     fast: bool  # whether layers run their kernels
-    rows: np.ndarray | None = None  # [tokens]; without it, each token has the row of its number
+    rows: np.ndarray | None = None  # [tokens]; None means that token i has row i
 
     @property
     def vectors(self) -> Tensor:
         """[tokens, size]."""
         return self.table if self.rows is None else self._take(self.rows)
 
-    @property
-    def owners(self) -> Tensor:
-        return self.batch.tensor(self.batch.owners)
-
     def at(self, tokens: np.ndarray) -> Tensor:
         """The vectors of these tokens."""
         return self._take(tokens if self.rows is None else self.rows[tokens])
 
-    def holding(self, vectors: Tensor) -> "Tokens":
+    def with_vectors(self, vectors: Tensor) -> "Tokens":
         """The same tokens with other vectors."""
         return Tokens(vectors, self.batch, self.fast)
 
@@ -68,15 +64,15 @@ class Bidirectional(nn.Module):
     def forward(self, x: Tokens) -> Tokens:
         """[tokens, size] -> [tokens, 2 * units]: the forward states, then the backward ones."""
         going, *orders = step_by_step(x.batch)
-        if x.fast:
+        if x.fast and type(self.cell) in (nn.LSTM, nn.GRU):
             from sentilab_recurrent.fast.recurrence import states  # imports numba
 
-            return x.holding(states(self.cell, x.table, x.rows, going, orders))
+            return x.with_vectors(states(self.cell, x.table, x.rows, going, orders))
         # Rounding compounds along a recurrence, so mixed precision stops short of it.
         with torch.autocast("cuda", enabled=False):
             packed, _ = self.cell(PackedSequence(x.at(orders[0]).float(), torch.from_numpy(going)))
         order = x.batch.tensor(orders[0])
-        return x.holding(torch.empty_like(packed.data).index_copy(0, order, packed.data))
+        return x.with_vectors(torch.empty_like(packed.data).index_copy(0, order, packed.data))
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -100,12 +96,10 @@ class Phrases(nn.Module):
 
             weight = self.filters.weight.unflatten(1, (self.width, -1))
             return (peaks(x.vectors, weight, batch.text_offsets) + self.filters.bias).relu()
-        places = np.arange(len(batch.tokens))[:, None] + np.arange(self.width)  # [tokens, width]
-        places[places >= batch.text_offsets[batch.owners + 1, None]] = len(batch.tokens)
-        windows = functional.embedding(
-            batch.tensor(places), functional.pad(x.vectors, (0, 0, 0, 1))
-        )
-        return highest(x.holding(self.filters(windows.flatten(1)))).relu()
+        spans = np.arange(len(batch.tokens))[:, None] + np.arange(self.width)  # [tokens, width]
+        spans[spans >= batch.text_offsets[batch.owners + 1, None]] = len(batch.tokens)
+        windows = functional.embedding(batch.tensor(spans), functional.pad(x.vectors, (0, 0, 0, 1)))
+        return batch.max_by_text(self.filters(windows.flatten(1))).relu()
 
 
 def last_states(states: Tokens) -> Tensor:
@@ -114,15 +108,3 @@ def last_states(states: Tokens) -> Tensor:
     ends = states.at(np.concatenate([offsets[1:] - 1, offsets[:-1]]))
     (forwards, _), (_, backwards) = (end.chunk(2, dim=1) for end in ends.chunk(2))
     return torch.cat([forwards, backwards], dim=1)
-
-
-def total(x: Tokens) -> Tensor:
-    """The sum over time: [tokens, size] -> [texts, size]."""
-    return x.table.new_zeros(len(x.batch), x.table.shape[1]).index_add(0, x.owners, x.vectors)
-
-
-def highest(x: Tokens) -> Tensor:
-    """The maximum over time: [tokens, size] -> [texts, size]."""
-    vectors = x.vectors
-    lowest = vectors.new_full((len(x.batch), vectors.shape[1]), -torch.inf)
-    return lowest.scatter_reduce(0, x.owners[:, None].expand_as(vectors), vectors, "amax")

@@ -11,6 +11,7 @@ from sentilab.plugin.kernels import (
     add_product,
     add_rows,
     fill,
+    gru_gradients,
     if_greater,
     kernel,
     load,
@@ -53,28 +54,28 @@ def add_gradients(
             within, length = bounds[sentence] - bounds[0], len(words)
             d_x, d_found = d_tape.layers[0, :length], d_tape.layers[1, :length]
             d_x.fill(0)
-            for way in range(2):
+            for direction in range(2):
                 d_inputs, d_recurrent = d_tape.gates[0, :length], d_tape.gates[1, :length]
                 states, d_states = (
-                    tape.states[way, span],
-                    d_tape.states[way, within : within + length],
+                    tape.states[direction, span],
+                    d_tape.states[direction, within : within + length],
                 )
                 _recur(
-                    way,
-                    wt.recurrent[way],
-                    tape.gates[way, span],
-                    tape.recalled[way, span],
+                    direction,
+                    wt.recurrent[direction],
+                    tape.gates[direction, span],
+                    tape.recalled[direction, span],
                     states,
                     d_states,
                     d_inputs,
                     d_recurrent,
                 )
-                here, before = shifted(length, 1 if way else -1)
-                add_product(d_w.recurrent[way], states[before].T, d_recurrent[here])
-                add_rows(d_w.recurrent_bias[way], d_recurrent)
-                add_product(d_w.inputs[way], tape.layers[2, span].T, d_inputs)
-                add_rows(d_w.input_bias[way], d_inputs)
-                add_product(d_x, d_inputs, wt.inputs[way])
+                here, before = shifted(length, 1 if direction else -1)
+                add_product(d_w.recurrent[direction], states[before].T, d_recurrent[here])
+                add_rows(d_w.recurrent_bias[direction], d_recurrent)
+                add_product(d_w.inputs[direction], tape.layers[2, span].T, d_inputs)
+                add_rows(d_w.input_bias[direction], d_inputs)
+                add_product(d_x, d_inputs, wt.inputs[direction])
             for layer in (1, 0):
                 x = tape.layers[layer, span]
                 _activate(x, tape.layers[layer + 1, span], layout.residual, d_x, d_found)
@@ -100,7 +101,7 @@ def _embed(
 def _activate(
     x: np.ndarray, out: np.ndarray, residual: float, d_x: np.ndarray, d_found: np.ndarray
 ) -> None:
-    """Split the output's gradient, in `d_x`, between the convolution and the way round it."""
+    """Split the output's gradient, in `d_x`, between the convolution and the residual path."""
     for t in range(len(x)):
         for j in range(0, x.shape[1], LANES):
             d_out = load(d_x, t, j)
@@ -110,7 +111,7 @@ def _activate(
 
 @kernel
 def _recur(
-    way: int,
+    direction: int,
     weight_t: np.ndarray,  # [3 * units, units]
     gates: np.ndarray,
     recalled: np.ndarray,
@@ -121,14 +122,14 @@ def _recur(
 ) -> None:
     length, units = states.shape
     for step in range(length - 1, -1, -1):
-        t, before = (length - 1 - step, length - step) if way else (step, step - 1)
+        t, before = (length - 1 - step, length - step) if direction else (step, step - 1)
         for j in range(0, units, LANES):
             reset, update = load(gates, t, j), load(gates, t, units + j)
             candidate, d_state = load(gates, t, 2 * units + j), load(d_states, t, j)
             previous = load(states, before, j) if step else fill(0.0)
-            d_candidate = d_state * (1 - update) * (1 - candidate * candidate)
-            d_update = d_state * (previous - candidate) * update * (1 - update)
-            d_reset = d_candidate * load(recalled, t, j) * reset * (1 - reset)
+            d_reset, d_update, d_candidate = gru_gradients(
+                d_state, reset, update, candidate, load(recalled, t, j), previous
+            )
             for d_gates in (d_inputs, d_recurrent):
                 store(d_gates, t, j, d_reset)
                 store(d_gates, t, units + j, d_update)
@@ -164,8 +165,8 @@ def _attend(
     keys, attention = tape.keys[start:end], tape.attention[start:end]
     d_keys, d_scores = d_tape.keys[:length], d_tape.attention[:length]
     d_scores.fill(0)
-    for way in range(2):
-        add_product(d_scores, tape.states[way, start:end], d_pooled_t[way])
+    for direction in range(2):
+        add_product(d_scores, tape.states[direction, start:end], d_pooled_t[direction])
     for j in range(0, attention.shape[1], LANES):  # through the softmax
         mean = fill(0.0)
         for t in range(length):
@@ -178,9 +179,9 @@ def _attend(
     for t in range(length):  # through the tanh
         for j in range(0, keys.shape[1], LANES):
             store(d_keys, t, j, load(d_keys, t, j) * (1 - load(keys, t, j) * load(keys, t, j)))
-    for way in range(2):
-        add_product(d_w.w2[way], tape.states[way, start:end].T, d_keys)
-        d_states = d_tape.states[way, :length]
+    for direction in range(2):
+        add_product(d_w.w2[direction], tape.states[direction, start:end].T, d_keys)
+        d_states = d_tape.states[direction, :length]
         d_states.fill(0)
-        add_product(d_states, attention, d_pooled[way])
-        add_product(d_states, d_keys, wt.w2[way])
+        add_product(d_states, attention, d_pooled[direction])
+        add_product(d_states, d_keys, wt.w2[direction])

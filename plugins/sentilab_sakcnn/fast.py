@@ -4,51 +4,60 @@ This file lays out the weights and shares texts between threads. `forward` and `
 """
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from sentilab.plugin import Batch
 from sentilab.plugin.kernels import buffer, cores, pad_to_lanes, parallel_map
 from sentilab_sakcnn import backward, forward
 from sentilab_sakcnn.forward import Layout, Tape, Weights
-from sentilab_sakcnn.network import SAKCNN
 from sentilab_sakcnn.sentences import Sentences
 
 
-def pool(network: SAKCNN, batch: Batch) -> Tensor:
-    """M: [texts, rows, 2 * units]."""
-    distinct, words = batch.distinct
-    sentences = Sentences(batch, len(network.positions)).offsets
+class Layers(NamedTuple):
+    """The network's layers that the kernels stand in for."""
+
+    positions: Tensor
+    convolutions: nn.ModuleList
+    gru: nn.GRU
+    w2: nn.Linear
+    w1: nn.Linear
+
+
+def pool(
+    layers: Layers, table: Tensor, batch: Batch, dilations: tuple[int, int], residual: bool
+) -> Tensor:
+    """M: [texts, rows, 2 * units], from the vectors of the batch's distinct words."""
+    sentences = Sentences(batch, len(layers.positions)).offsets
     first_sentences = np.searchsorted(sentences, batch.text_offsets)
-    layout = Layout(words, sentences, first_sentences, network.dilations, float(network.residual))
-    table = pad_to_lanes(network.words(distinct), 1)
-    pooled = _Pool.apply(layout, torch.is_grad_enabled(), table, *_weights(network))
-    rows, units = network.w1.out_features, network.gru.hidden_size
+    layout = Layout(batch.distinct[1], sentences, first_sentences, dilations, float(residual))
+    pooled = _Pool.apply(layout, torch.is_grad_enabled(), pad_to_lanes(table, 1), *_weights(layers))
+    rows, units = layers.w1.out_features, layers.gru.hidden_size
     return pooled[:, :, :rows, :units].transpose(1, 2).flatten(2)
 
 
-def _weights(network: SAKCNN) -> list[Tensor]:
+def _weights(layers: Layers) -> list[Tensor]:
     """The fields of `Weights`. Padding adds units that stay at zero and so change nothing."""
-    units = network.gru.hidden_size
+    units = layers.gru.hidden_size
 
     def both_directions(name: str) -> Tensor:
-        both = torch.stack([getattr(network.gru, f"{name}_l0{end}") for end in ("", "_reverse")])
+        both = torch.stack([getattr(layers.gru, f"{name}_l0{end}") for end in ("", "_reverse")])
         gates = both.view(2, 3, units, -1).permute(0, 3, 1, 2)  # [2, inputs, 3, units]
         return pad_to_lanes(gates, *((1, 3) if name.startswith("weight") else (3,))).flatten(2)
 
-    def both_layers(name: str) -> Tensor:
-        return torch.stack([layer.get_parameter(name) for layer in network.convolutions])
+    def both_convolutions(name: str) -> Tensor:
+        return torch.stack([layer.get_parameter(name) for layer in layers.convolutions])
 
     return [
-        pad_to_lanes(network.positions, 1),
-        pad_to_lanes(both_layers("weight").permute(0, 3, 2, 1), 2, 3),
-        pad_to_lanes(both_layers("bias")[:, None], 2),
+        pad_to_lanes(layers.positions, 1),
+        pad_to_lanes(both_convolutions("weight").permute(0, 3, 2, 1), 2, 3),
+        pad_to_lanes(both_convolutions("bias")[:, None], 2),
         *map(both_directions, ("weight_ih", "bias_ih", "weight_hh", "bias_hh")),
-        pad_to_lanes(network.w2.weight.T.unflatten(0, (2, units)), 1, 2),
-        pad_to_lanes(network.w1.weight.T, 0, 1),
+        pad_to_lanes(layers.w2.weight.T.unflatten(0, (2, units)), 1, 2),
+        pad_to_lanes(layers.w1.weight.T, 0, 1),
     ]
 
 

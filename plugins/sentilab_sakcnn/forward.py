@@ -10,6 +10,7 @@ from sentilab.plugin.kernels import (
     exp,
     fill,
     fill_rows,
+    gru_step,
     kernel,
     load,
     maximum,
@@ -84,12 +85,22 @@ def read_texts(
                     layout.residual,
                     out,
                 )
-            for way in range(2):
-                gates = tape.gates[way, start:end]
-                fill_rows(gates, w.input_bias[way])
-                add_product(gates, tape.layers[2, start:end], w.inputs[way])
-                recalled, states = tape.recalled[way, start:end], tape.states[way, start:end]
-                _recur(way, w.recurrent[way], w.recurrent_bias[way], gates, recalled, states)
+            for direction in range(2):
+                gates = tape.gates[direction, start:end]
+                fill_rows(gates, w.input_bias[direction])
+                add_product(gates, tape.layers[2, start:end], w.inputs[direction])
+                recalled, states = (
+                    tape.recalled[direction, start:end],
+                    tape.states[direction, start:end],
+                )
+                _recur(
+                    direction,
+                    w.recurrent[direction],
+                    w.recurrent_bias[direction],
+                    gates,
+                    recalled,
+                    states,
+                )
         _attend(w, tape, bounds[0] - origin, bounds[-1] - origin, pooled[text])
 
 
@@ -127,7 +138,7 @@ def _convolve(
 
 @kernel
 def _recur(
-    way: int,
+    direction: int,
     weight: np.ndarray,
     bias: np.ndarray,
     gates: np.ndarray,
@@ -137,7 +148,7 @@ def _recur(
     """One direction of the GRU. `gates` comes in as the input's part and leaves activated."""
     length, units = states.shape
     for step in range(length):
-        t, before = (length - 1 - step, length - step) if way else (step, step - 1)
+        t, before = (length - 1 - step, length - step) if direction else (step, step - 1)
         for j in range(0, units, LANES):
             reset = load(bias, 0, j) + load(gates, t, j)
             update = load(bias, 0, units + j) + load(gates, t, units + j)
@@ -150,20 +161,21 @@ def _recur(
                     update = update + state * load(weight, k, units + j)
                     memory = memory + state * load(weight, k, 2 * units + j)
             reset, update = sigmoid(reset), sigmoid(update)
-            candidate = tanh(load(gates, t, 2 * units + j) + reset * memory)
+            from_input = load(gates, t, 2 * units + j)
+            candidate, new_state = gru_step(reset, update, from_input, memory, previous)
             store(gates, t, j, reset)
             store(gates, t, units + j, update)
             store(gates, t, 2 * units + j, candidate)
             store(recalled, t, j, memory)
-            store(states, t, j, candidate + update * (previous - candidate))
+            store(states, t, j, new_state)
 
 
 @kernel
 def _attend(w: Weights, tape: Tape, start: int, end: int, pooled: np.ndarray) -> None:
     keys, attention = tape.keys[start:end], tape.attention[start:end]
     keys.fill(0)
-    for way in range(2):
-        add_product(keys, tape.states[way, start:end], w.w2[way])
+    for direction in range(2):
+        add_product(keys, tape.states[direction, start:end], w.w2[direction])
     for t in range(len(keys)):
         for j in range(0, keys.shape[1], LANES):
             store(keys, t, j, tanh(load(keys, t, j)))
@@ -178,5 +190,5 @@ def _attend(w: Weights, tape: Tape, start: int, end: int, pooled: np.ndarray) ->
             total = total + load(attention, t, j)
         for t in range(len(keys)):
             store(attention, t, j, load(attention, t, j) / total)
-    for way in range(2):
-        add_product(pooled[way], attention.T, tape.states[way, start:end])
+    for direction in range(2):
+        add_product(pooled[direction], attention.T, tape.states[direction, start:end])

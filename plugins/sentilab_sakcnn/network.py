@@ -64,9 +64,8 @@ class SAKCNN(Network):
     def classify(self, vectors: Tensor, batch: Batch) -> Tensor:
         states = self.read(vectors, batch)  # H: [tokens, 2 * units]
         weights = self.attend(states, batch)  # A: [tokens, rows]
-        weighted = weights[:, :, None] * states[:, None, :]
-        pooled = weighted.new_zeros(len(batch), *weighted.shape[1:])  # M: [texts, rows, 2 * units]
-        return self._decide(pooled.index_add(0, batch.tensor(batch.owners), weighted))
+        pooled = batch.sum_by_text(weights[:, :, None] * states[:, None, :])
+        return self._logits(pooled)  # from M: [texts, rows, 2 * units]
 
     def read(self, vectors: Tensor, batch: Batch) -> Tensor:
         """Each token's GRU states. Every sentence is read apart from its neighbours."""
@@ -83,20 +82,16 @@ class SAKCNN(Network):
 
     def attend(self, states: Tensor, batch: Batch) -> Tensor:
         """A = softmax(W1 tanh(W2 Hᵀ)), over all the tokens of each text: [tokens, rows]."""
-        scores = self.w1(self.w2(states).tanh()).float()
-        owners = batch.tensor(batch.owners)
-        per_text = scores.new_zeros(len(batch), scores.shape[1])
-        index = owners[:, None].expand_as(scores)
-        highest = per_text.scatter_reduce(0, index, scores.detach(), "amax", include_self=False)
-        raised = (scores - highest[owners]).exp()
-        return raised / per_text.index_add(0, owners, raised).index_select(0, owners)
+        return batch.softmax_by_text(self.w1(self.w2(states).tanh()).float())
 
     def forward(self, batch: Batch) -> Tensor:
         if not self.goes_fast(batch):
             return super().forward(batch)
-        from sentilab_sakcnn.fast import pool  # imports numba
+        from sentilab_sakcnn.fast import Layers, pool  # imports numba
 
-        return self._decide(pool(self, batch))
+        layers = Layers(self.positions, self.convolutions, self.gru, self.w2, self.w1)
+        table = self.words(batch.distinct[0])
+        return self._logits(pool(layers, table, batch, self.dilations, self.residual))
 
-    def _decide(self, pooled: Tensor) -> Tensor:
+    def _logits(self, pooled: Tensor) -> Tensor:
         return self.output(self.dropout(pooled.flatten(1)))  # [texts, classes]

@@ -24,11 +24,11 @@ class Sentences:
 
     @cached_property
     def positions(self) -> np.ndarray:
-        """Each token's place in its sentence: [tokens]."""
+        """Each token's position in its sentence: [tokens]."""
         return np.arange(self.offsets[-1]) - np.repeat(self.offsets[:-1], self.lengths)
 
     def with_neighbours(self, x: Tensor, distance: int) -> Tensor:
-        """Each token between those so far before and after it, zero past the sentence's ends."""
+        """[tokens, 3 * size]: the token `distance` before, itself, the one after. Zero if none."""
         has_before = self.batch.tensor(self.positions >= distance)
         has_after = self.batch.tensor(
             self.positions + distance < np.repeat(self.lengths, self.lengths)

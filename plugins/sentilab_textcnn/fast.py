@@ -85,7 +85,7 @@ class _Peaks(torch.autograd.Function):
 
 @kernel
 def _space_out(words: np.ndarray, starts: np.ndarray, lengths: np.ndarray, size: int) -> np.ndarray:
-    """Each place's row in the tables."""
+    """The row in the tables for each position, gaps included."""
     spaced, done = np.zeros(size, np.uint32), 0
     for text in range(len(starts)):
         source, target = words[done:], spaced[starts[text] :]

@@ -64,7 +64,7 @@ class TextCNN(Network):
             phrases = channel.unfold(0, width, 1).flatten(1)  # [windows, dimensions * width]
             features = functional.linear(phrases, convolution.weight.flatten(1), convolution.bias)
             maxima.append(windows.maximum(features.relu(), width))  # [texts, filters]
-        return self._decide(torch.cat(maxima, dim=1))
+        return self._logits(torch.cat(maxima, dim=1))
 
     def forward(self, batch: Batch) -> Tensor:
         if not self.goes_fast(batch):
@@ -73,12 +73,12 @@ class TextCNN(Network):
 
         distinct, _ = batch.distinct
         pairs = self.pair(self.frozen(distinct), self.trained(distinct))
-        return self._decide(maxima(pairs, Windows(batch, max(self.widths))))
+        return self._logits(maxima(pairs, Windows(batch, max(self.widths))))
 
     def pair(self, frozen: Tensor, trained: Tensor) -> list[tuple[Tensor, nn.Conv1d]]:
         """Each convolution, with the channel that it reads."""
         channels = [frozen] * len(self.widths) + [trained] * len(self.widths)
         return list(zip(channels, self.convolutions, strict=True))  # type: ignore[arg-type]
 
-    def _decide(self, features: Tensor) -> Tensor:
+    def _logits(self, features: Tensor) -> Tensor:
         return self.output(self.dropout(features))  # [texts, classes]

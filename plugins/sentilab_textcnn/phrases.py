@@ -23,13 +23,13 @@ def winning_phrases(subject: Subject) -> Attribution:
         width = convolution.kernel_size[0]
         skipped = windows.gap - width + 1  # windows at each end that hold no token
         heights, firsts = convolution(channel[skipped : windows.size - skipped].T).relu().max(dim=1)
-        places = skipped + firsts[:, None] + torch.arange(width)  # [filters, width]
+        positions = skipped + firsts[:, None] + torch.arange(width)  # [filters, width]
         # What each word of a winning phrase adds to its filter, and so to the answer.
-        parts = torch.einsum("fwd,fdw->fw", channel[places], convolution.weight)
+        parts = torch.einsum("fwd,fdw->fw", channel[positions], convolution.weight)
         parts *= (vote * (heights > 0))[:, None]
-        scores.index_add_(0, places.flatten(), parts.flatten())
+        scores.index_add_(0, positions.flatten(), parts.flatten())
         for first, total in zip(
-            (places[:, 0] - windows.gap).tolist(), parts.sum(1).tolist(), strict=True
+            (positions[:, 0] - windows.gap).tolist(), parts.sum(1).tolist(), strict=True
         ):
             phrases[max(first, 0), min(first + width, length)] += total
     return Attribution(scores[windows.gap : windows.gap + length].numpy(), phrases=phrases)

@@ -21,9 +21,9 @@ class Windows:
 
     def spaced(self, vectors: Tensor) -> Tensor:
         """[tokens, dimensions] -> [size, dimensions]."""
-        places = np.arange(len(vectors)) + self.gap * (self.batch.owners + 1)
+        positions = np.arange(len(vectors)) + self.gap * (self.batch.owners + 1)
         row = vectors.new_zeros(self.size, vectors.shape[1])
-        return row.index_copy(0, self.batch.tensor(places), vectors)
+        return row.index_copy(0, self.batch.tensor(positions), vectors)
 
     def maximum(self, features: Tensor, width: int) -> Tensor:
         """The maximum over time: [windows, filters], none negative -> [texts, filters]."""

@@ -1,5 +1,6 @@
 import pickle
 import threading
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -11,7 +12,8 @@ from safetensors.torch import load_file, save_file
 import sentilab
 from sentilab.authoring.toy import toy_task
 from sentilab.errors import SentilabError, Stopped
-from sentilab.plugin import Batch, find_model, offsets_of
+from sentilab.plugin import Batch, Examples, Training, find_model, offsets_of, train_network
+from sentilab.text.vocabulary import Vocabulary
 from sentilab_nbsvm import ngrams
 from sentilab_nbsvm.network import NBSVM, NBSVMConfig
 from sentilab_nbsvm.svm import SVM
@@ -57,7 +59,7 @@ def test_both_paths_add_up_the_weights_of_a_texts_distinct_ngrams(
     holds = [[float(features_of(text, config).get(run, 0)) for run in known] for text in texts]
     expected = torch.tensor(holds) @ network.weights.T + network.bias
     torch.testing.assert_close(network(packed(texts)), expected)
-    torch.testing.assert_close(ngrams.logits(network, packed(texts)), expected)
+    torch.testing.assert_close(network.train()(packed(texts)), expected)  # by the kernels
 
 
 def test_the_solver_finds_scikit_learns_svm():
@@ -89,6 +91,34 @@ def test_it_learns_what_single_words_cannot_say_and_shows_the_phrase(negation):
     model = pickle.loads(pickle.dumps(sentilab.train("nbsvm", negation)))
     assert model.predict(["it was not bad", "it was not good"]) == ["positive", "negative"]
     assert "not bad" in model.explain("it was not bad", "phrases").phrases[0].text
+
+
+def test_a_changed_network_is_trained_and_measured_by_its_own_definition(negation):
+    class SingleWords(NBSVM):
+        def find(self, batch):
+            return islice(super().find(batch), 1)
+
+    class Inverted(NBSVM):
+        def classify(self, vectors, batch):
+            return -super().classify(vectors, batch)
+
+    class Same(NBSVM):
+        pass
+
+    def trained(kind):
+        spec = find_model("nbsvm")
+        config, epochs = spec.configure(epochs=5), []
+        batch = Vocabulary.gather(negation.texts, "words")[1]
+        rows = Examples(batch, (np.array(negation.labels) == "positive").astype(int))
+        arguments = 2, rows, rows, 0, batch.device, epochs.append, threading.Event()
+        network = train_network(Training(spec, config, kind(config, 2), *arguments))
+        assert type(network) is kind
+        return network(batch), epochs[-1].epoch.accuracy
+
+    torch.testing.assert_close(trained(Same), trained(NBSVM), atol=5e-3, rtol=0)
+    assert trained(NBSVM)[1] == 1
+    assert trained(SingleWords)[1] <= 0.75  # "not" turns both words around
+    assert trained(Inverted)[1] == 0
 
 
 def test_its_own_account_is_what_integrated_gradients_finds(negation):

@@ -76,6 +76,24 @@ class Batch:
         grid = grid.index_copy(0, self.tensor(np.flatnonzero(mask)), values)
         return grid.unflatten(0, mask.shape), self.tensor(mask)
 
+    def sum_by_text(self, values: Tensor) -> Tensor:
+        """[tokens, ...] -> [texts, ...]."""
+        return values.new_zeros(len(self), *values.shape[1:]).index_add(0, self._owners, values)
+
+    def max_by_text(self, values: Tensor) -> Tensor:
+        """[tokens, size] -> [texts, size]."""
+        lowest = values.new_full((len(self), values.shape[1]), -torch.inf)
+        return lowest.scatter_reduce(0, self._owners[:, None].expand_as(values), values, "amax")
+
+    def softmax_by_text(self, scores: Tensor) -> Tensor:
+        """[tokens, size] -> the same, with each column's softmax over the tokens of each text."""
+        raised = (scores - self.max_by_text(scores.detach())[self._owners]).exp()
+        return raised / self.sum_by_text(raised).index_select(0, self._owners)
+
+    @cached_property
+    def _owners(self) -> Tensor:
+        return self.tensor(self.owners)
+
     def to(self, device: torch.device) -> Batch:
         return replace(self, device=device)
 

@@ -1,18 +1,61 @@
 """The shape of every network: words to vectors, then vectors to logits."""
 
+from abc import ABCMeta
+from inspect import isfunction
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.modules import module as torch_module
 
 from sentilab.nn.batch import Batch
 
-FAST_FROM = 20_000  # tokens: less is scored before a compiled kernel has even loaded
+FAST_FROM = 20_000  # tokens: a smaller job is done before a compiled kernel has even loaded
+_HOOKS = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
 
 
-class Network(nn.Module):
+class _RecordsDefinition(ABCMeta):
+    """Records a class's methods as written, and a network's layers as built."""
+
+    def __init__(cls, name: str, bases: tuple[type, ...], own: dict[str, Any], **more: Any) -> None:
+        super().__init__(name, bases, own, **more)
+        cls._methods_as_written = _methods(cls)
+        inherited = any(vars(base).get("has_fast_path") for base in cls.__mro__[1:])
+        if inherited and not {"has_fast_path", "forward"} <= own.keys():
+            cls.has_fast_path = False
+
+    def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
+        network = super().__call__(*arguments, **keywords)
+        network._layers_as_built = _layers(network)
+        return network
+
+
+def _methods(cls: type) -> list[Any]:
+    bases = (base for base in cls.__mro__ if base not in nn.Module.__mro__)
+    return [member for base in bases for member in vars(base).values() if isfunction(member)]
+
+
+def _layers(network: nn.Module) -> list[tuple[Any, ...]]:
+    """Each layer's class, settings, weights' shapes, methods set on the instance, and hooks."""
+    return [
+        (
+            name,
+            type(layer),
+            layer.extra_repr(),
+            [(weight.shape, weight.dtype) for weight in layer.parameters(recurse=False)],
+            [key for key, value in vars(layer).items() if callable(value)],
+            [len(getattr(layer, hooks)) for hooks in _HOOKS],
+        )
+        for name, layer in network.named_modules()
+    ]
+
+
+class Network(nn.Module, metaclass=_RecordsDefinition):
     """Explanations attribute `classify` to what `embed` returns, so all else belongs there."""
 
     #: Whether `forward` runs kernels of its own, in bounded memory, whenever `goes_fast` is true.
+    #: It is not inherited: a subclass must set it again, and bring its own `forward`.
     has_fast_path = False
 
     def embed(self, ids: Tensor) -> Tensor:
@@ -30,7 +73,16 @@ class Network(nn.Module):
     def goes_fast(self, batch: Batch) -> bool:
         """Whether this batch is work for CPU kernels."""
         is_large = self.training or len(batch.tokens) >= FAST_FROM
-        return self.has_fast_path and batch.device.type == "cpu" and is_large
+        return is_large and batch.device.type == "cpu" and self.fast_path_applies()
+
+    def fast_path_applies(self) -> bool:
+        """Whether it has kernels, and is still the network that they were written for."""
+        return (
+            self.has_fast_path
+            and _methods(type(self)) == type(self)._methods_as_written
+            and _layers(self) == self._layers_as_built
+            and not any(getattr(torch_module, f"_global{hooks}") for hooks in _HOOKS)
+        )
 
 
 class WordVectors(nn.Module):
@@ -48,5 +100,5 @@ class WordVectors(nn.Module):
 
     @torch.no_grad()
     def round_to_half(self) -> None:
-        """Tables are most of a checkpoint, which halves when 16 bits hold them exactly."""
+        """Round to 16-bit values, so that a checkpoint stores the table in half the space."""
         self.weight.copy_(self.weight.half())

@@ -65,5 +65,5 @@ def pad_to_lanes(tensor: Tensor, *axes: int) -> Tensor:
 
 
 def buffer(*shape: int) -> np.ndarray:
-    """Unset floats that start on a cache line, which torch's allocator ensures and NumPy's not."""
+    """Uninitialised floats. They come from torch, which aligns them to a cache line."""
     return torch.empty(shape, dtype=torch.float32).numpy()

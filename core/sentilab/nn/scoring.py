@@ -22,7 +22,7 @@ def threads_for(network: Network, batch: Batch) -> AbstractContextManager[None]:
 @torch.no_grad()
 def logits_of(network: Network, batch: Batch) -> np.ndarray:
     """[texts, classes], for one or more texts that each have a token."""
-    on_cpu = _FAST_TOKENS if network.has_fast_path else FAST_FROM
+    on_cpu = _FAST_TOKENS if network.goes_fast(batch) else FAST_FROM
     pieces = batch.pieces(on_cpu if batch.device.type == "cpu" else _GPU_TOKENS)
     logits = []
     with threads_for(network, batch):

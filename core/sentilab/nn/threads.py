@@ -1,7 +1,7 @@
 """One pool of threads for kernels that release the interpreter lock.
 
 numba's own `parallel=True` fails when two threads enter it and kills a forked child, so kernels
-are serial and are spread over this pool instead.
+are serial, and this pool runs them side by side.
 """
 
 import os
@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 
 def cores() -> int:
-    """How many threads to work on. A Space sees its host's cores and states its own share."""
+    """How many threads to work on. A Space sees all its host's cores, but may use CPU_CORES."""
     return int(os.environ.get("CPU_CORES") or _torch_threads)
 
 
@@ -43,11 +43,11 @@ def parallel_map(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Res
                     waiting.clear()
                 raise
 
-    helpers = [_pool().submit(drain) for _ in range(min(cores(), len(waiting)) - 1)]
+    workers = [_pool().submit(drain) for _ in range(min(cores(), len(waiting)) - 1)]
     drain()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    for worker in workers:
+        if not worker.cancel():
+            worker.result()
     return [results[index] for index in range(len(results))]
 
 

@@ -1,5 +1,6 @@
 """The part of the plugin kit for compiled fast paths."""
 
+from sentilab.nn.gru import gru_gradients, gru_step
 from sentilab.nn.lanes import (
     LANES,
     exp,
@@ -24,6 +25,8 @@ __all__ = [
     "exp",
     "fill",
     "fill_rows",
+    "gru_gradients",
+    "gru_step",
     "if_greater",
     "kernel",
     "load",

@@ -51,10 +51,10 @@ class _Recurrence(torch.autograd.Function):
         units, gates = weights[0].recurrent.shape
         out = buffer(len(paths[0].tokens), 2, units)
 
-        def read(way: int) -> np.ndarray:
-            starts = paths[way].starts
+        def read(direction: int) -> np.ndarray:
+            starts = paths[direction].starts
             tape, scratch = buffer(starts[-1], gates + 2 * units), buffer(starts[1], gates)
-            steps.read(paths[way], weights[way], tape, scratch, out[:, way])
+            steps.read(paths[direction], weights[direction], tape, scratch, out[:, direction])
             return tape
 
         context.kept = paths, weights, parallel_map(read, range(2))
@@ -65,13 +65,13 @@ class _Recurrence(torch.autograd.Function):
         paths, weights, tapes = context.kept
         incoming = d_out.contiguous().numpy()
 
-        def differentiate(way: int) -> list[Tensor]:
-            texts, (units, gates) = paths[way].starts[1], weights[way].recurrent.shape
+        def differentiate(direction: int) -> list[Tensor]:
+            texts, (units, gates) = paths[direction].starts[1], weights[direction].recurrent.shape
             transposed = buffer(gates, units)
-            transposed[:] = weights[way].recurrent.T
-            gradients = Weights(*(buffer(*weight.shape) for weight in weights[way]))
+            transposed[:] = weights[direction].recurrent.T
+            gradients = Weights(*(buffer(*weight.shape) for weight in weights[direction]))
             steps.differentiate(
-                paths[way], transposed, tapes[way], incoming[:, way],
+                paths[direction], transposed, tapes[direction], incoming[:, direction],
                 buffer(2, texts, units), buffer(texts, gates), gradients,
             )  # fmt: skip
             return [torch.from_numpy(gradient) for gradient in gradients]

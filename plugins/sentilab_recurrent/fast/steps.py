@@ -16,6 +16,8 @@ from sentilab.plugin.kernels import (
     add_product,
     add_rows,
     fill_rows,
+    gru_gradients,
+    gru_step,
     if_greater,
     kernel,
     load,
@@ -100,7 +102,7 @@ def _lstm(
     now: np.ndarray,
     u: int,
 ) -> None:
-    # Two short loops, because the processor overlaps their rounds and cannot those of a long one.
+    # Two short loops beat one long one: the processor can overlap their iterations.
     for i in range(len(now)):
         for j in range(0, 4 * u, LANES):
             gate = load(inputs, rows[i], j) + load(recalled, i, j)
@@ -158,10 +160,11 @@ def _gru(
         for j in range(0, u, LANES):
             reset, update = load(now, i, 2 * u + j), load(now, i, 3 * u + j)
             memory = load(recalled, i, 2 * u + j)
-            candidate = tanh(load(inputs, rows[i], 2 * u + j) + reset * memory)
+            from_input = load(inputs, rows[i], 2 * u + j)
+            candidate, state = gru_step(reset, update, from_input, memory, load(before, i, j))
             store(now, i, u + j, memory)
             store(now, i, 4 * u + j, candidate)
-            store(now, i, j, candidate + update * (load(before, i, j) - candidate))
+            store(now, i, j, state)
 
 
 @kernel
@@ -179,9 +182,9 @@ def _d_gru(
         for j in range(0, u, LANES):
             reset, update = load(now, i, 2 * u + j), load(now, i, 3 * u + j)
             candidate, d_state = load(now, i, 4 * u + j), load(d_states, i, j)
-            d_candidate = d_state * (1 - update) * (1 - candidate * candidate)
-            d_update = d_state * (load(before, i, j) - candidate) * update * (1 - update)
-            d_reset = d_candidate * load(now, i, u + j) * reset * (1 - reset)
+            d_reset, d_update, d_candidate = gru_gradients(
+                d_state, reset, update, candidate, load(now, i, u + j), load(before, i, j)
+            )
             store(d_recalled, i, j, d_reset)
             store(d_recalled, i, u + j, d_update)
             store(d_recalled, i, 2 * u + j, d_candidate * reset)
