@@ -38,16 +38,8 @@ def add_gradients(
         bounds = layout.sentences[
             layout.first_sentences[text] : layout.first_sentences[text + 1] + 1
         ]
-        _attend(
-            wt,
-            tape,
-            bounds[0] - origin,
-            bounds[-1] - origin,
-            d_pooled[text],
-            d_pooled_t[text],
-            d_tape,
-            d_w,
-        )
+        start, end = bounds[0] - origin, bounds[-1] - origin
+        _attend(wt, tape, start, end, d_pooled[text], d_pooled_t[text], d_tape, d_w)
         for sentence in range(len(bounds) - 1):
             words = layout.words[bounds[sentence] : bounds[sentence + 1]]
             span = slice(bounds[sentence] - origin, bounds[sentence + 1] - origin)
@@ -56,20 +48,12 @@ def add_gradients(
             d_x.fill(0)
             for direction in range(2):
                 d_inputs, d_recurrent = d_tape.gates[0, :length], d_tape.gates[1, :length]
-                states, d_states = (
-                    tape.states[direction, span],
-                    d_tape.states[direction, within : within + length],
-                )
+                states = tape.states[direction, span]
+                d_states = d_tape.states[direction, within : within + length]
                 _recur(
-                    direction,
-                    wt.recurrent[direction],
-                    tape.gates[direction, span],
-                    tape.recalled[direction, span],
-                    states,
-                    d_states,
-                    d_inputs,
-                    d_recurrent,
-                )
+                    direction, wt.recurrent[direction], tape.gates[direction, span],
+                    tape.recalled[direction, span], states, d_states, d_inputs, d_recurrent,
+                )  # fmt: skip
                 here, before = shifted(length, 1 if direction else -1)
                 add_product(d_w.recurrent[direction], states[before].T, d_recurrent[here])
                 add_rows(d_w.recurrent_bias[direction], d_recurrent)

@@ -77,30 +77,16 @@ def read_texts(
             _embed(words, table, w.positions, tape.layers[0, start:end])
             for layer in range(2):
                 x, out = tape.layers[layer, start:end], tape.layers[layer + 1, start:end]
-                _convolve(
-                    x,
-                    w.taps[layer],
-                    w.tap_bias[layer],
-                    layout.dilations[layer],
-                    layout.residual,
-                    out,
-                )
+                taps, bias, dilation = w.taps[layer], w.tap_bias[layer], layout.dilations[layer]
+                _convolve(x, taps, bias, dilation, layout.residual, out)
             for direction in range(2):
                 gates = tape.gates[direction, start:end]
                 fill_rows(gates, w.input_bias[direction])
                 add_product(gates, tape.layers[2, start:end], w.inputs[direction])
-                recalled, states = (
-                    tape.recalled[direction, start:end],
-                    tape.states[direction, start:end],
-                )
                 _recur(
-                    direction,
-                    w.recurrent[direction],
-                    w.recurrent_bias[direction],
-                    gates,
-                    recalled,
-                    states,
-                )
+                    direction, w.recurrent[direction], w.recurrent_bias[direction], gates,
+                    tape.recalled[direction, start:end], tape.states[direction, start:end],
+                )  # fmt: skip
         _attend(w, tape, bounds[0] - origin, bounds[-1] - origin, pooled[text])
 
 

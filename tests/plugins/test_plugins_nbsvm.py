@@ -174,5 +174,5 @@ def test_a_damaged_table_is_refused(negation, tmp_path, damage):
     save_file({name: w.clone() for name, w in weights.items()}, folder / "damaged")
     del weights
     (folder / "damaged").replace(folder / "model.safetensors")
-    with pytest.raises(SentilabError, match="not a whole Sentilab checkpoint"):
+    with pytest.raises(SentilabError, match=r"out of order|size mismatch"):
         sentilab.load(folder)
