@@ -1,7 +1,7 @@
 """The shape of every network: words to vectors, then vectors to logits."""
 
 from abc import ABCMeta
-from inspect import isfunction
+from operator import attrgetter
 from typing import Any
 
 import torch
@@ -13,6 +13,7 @@ from sentilab.nn.batch import Batch
 
 FAST_FROM = 20_000  # tokens: a smaller job is done before a compiled kernel has even loaded
 _HOOKS = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
+_hooks_of = attrgetter(*_HOOKS)
 
 
 class _RecordsDefinition(ABCMeta):
@@ -33,7 +34,7 @@ class _RecordsDefinition(ABCMeta):
 
 def _methods(cls: type) -> list[Any]:
     bases = (base for base in cls.__mro__ if base not in nn.Module.__mro__)
-    return [member for base in bases for member in vars(base).values() if isfunction(member)]
+    return [member for base in bases for member in filter(callable, vars(base).values())]
 
 
 def _layers(network: nn.Module) -> list[tuple[Any, ...]]:
@@ -43,9 +44,9 @@ def _layers(network: nn.Module) -> list[tuple[Any, ...]]:
             name,
             type(layer),
             layer.extra_repr(),
-            [(weight.shape, weight.dtype) for weight in layer.parameters(recurse=False)],
-            [key for key, value in vars(layer).items() if callable(value)],
-            [len(getattr(layer, hooks)) for hooks in _HOOKS],
+            [(w.shape, w.dtype) for w in layer._parameters.values() if w is not None],
+            sum(map(callable, vars(layer).values())),
+            [*map(len, _hooks_of(layer))],
         )
         for name, layer in network.named_modules()
     ]
