@@ -4,13 +4,15 @@ import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
 import sentilab
 from sentilab import SentilabError
-from sentilab.runs import Runs
+from sentilab.runs import Runs, files
 from sentilab.store import Store
+from sentilab.views import render
 from trained import quick, sample
 
 ENDLESS = {"textcnn": {"epochs": 1000, "batch_size": 1}}
@@ -79,6 +81,30 @@ def test_a_home_that_cannot_be_written_to_is_named(runs, home):
     home.write_text("a file")
     with pytest.raises(SentilabError, match="could not be kept on disk"):
         start(runs, {"textcnn": {}})
+
+
+def test_a_class_of_one_row_queues_nothing(runs):
+    data = sentilab.Dataset(sample().texts, ["postive", *sample().labels[1:]])
+    with pytest.raises(SentilabError, match="postive"):
+        runs.start({"textcnn": {}}, data)
+    assert runs.current() == []
+
+
+def test_only_the_latest_jobs_are_kept(runs, home, monkeypatch):
+    monkeypatch.setattr(files, "JOBS_KEPT", 2)
+    jobs = [wait(runs, start(runs, {"textcnn": {"epochs": 1}}))[0].job for _ in range(3)]
+    assert {file.stem[:-3] for file in (home / "runs").iterdir()} == set(jobs[1:])
+
+
+def test_a_run_of_format_1_opens_whole(runs, home):
+    saved = json.loads(text := (Path(__file__).parent / "released" / "run.json").read_text())
+    (home / "runs").mkdir(parents=True)
+    (home / "runs" / f"{saved['id']}.json").write_text(text)
+    (run,) = runs.current()
+    for epoch in saved["epochs"]:
+        epoch["rows"] = 0
+    assert json.loads(run.model_dump_json()) == saved | {"validation_rows": 66}
+    assert "72.7% (61.0% to 82.0%)" in render("runs", runs=[run, run], verdict="", models=[])
 
 
 DOOMED = """

@@ -70,16 +70,23 @@ class Visit:
     def upload(self, element, path):
         self(f"#{element} input[type=file]").set_input_files(path)
 
+    def replace(self, element, path):
+        self(f"#{element}").get_by_label("Clear").click()
+        self.upload(element, path)
+
     def setting(self, model, name):
         return self(f"#settings [data-model={model}][name={name}]")
 
-    def train_only(self, model, fold=False, **settings):
+    def show_settings(self, model):
         self.box(model).check()
         for other in {"sakcnn", "textcnn"} - {model}:
             self.box(other).uncheck()
         if not self("#settings").is_visible():
             self.button("Settings").click()
         expect(self("#settings legend")).to_have_text([model])
+
+    def train_only(self, model, fold=False, **settings):
+        self.show_settings(model)
         for name, value in settings.items():
             self.setting(model, name).fill(str(value))
         if fold:

@@ -2,10 +2,12 @@
 
 import csv
 import io
+import json
 import os
 import shutil
 import zipfile
 
+import httpx
 import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
@@ -13,6 +15,7 @@ from playwright.sync_api import expect
 
 import sentilab
 from plugin_tools import installed_plugin
+from sentilab.ui import caps
 from serving import serving
 
 MARKUP = "fun <!-- until --> the <b>end</b> & after ${1+1} {{value}} @children `x`"
@@ -100,8 +103,7 @@ def test_upload_train_reload_predict_explain(visit, reviews):
     page.train_only("textcnn", fold=True, epochs=1000)
     expect(page("#runs .run[data-state=running] svg")).to_have_count(2)
 
-    page.open()
-    page.tab("Train")
+    page.page.reload()
     expect(page("#runs .run[data-state=running]")).to_contain_text("of 1000, about")
     page.tab("Predict")  # the other tabs answer meanwhile
     page.field("Text").fill("Awful. A waste of money.")
@@ -196,6 +198,40 @@ def test_from_a_confusion_cell_to_a_text_to_its_explanation(visit):
     expect(page("#matrix [data-method=integrated-gradients] .text")).to_have_text([text, text])
 
 
+def test_texts_with_no_label_are_counted_and_can_all_be_read(visit, tmp_path):
+    rows = [f"{'房' * length},negative" for length in range(1, 79)]
+    (file := tmp_path / "mixed.csv").write_text(
+        "\n".join(["text,label", "A wonderful film.,positive", *rows]), "utf-8"
+    )
+    page = visit()
+    page.tab("Evaluate")
+    page.upload("evaluate-files", file)
+    expect(page("#evaluate-preview")).to_contain_text("79 rows")
+    page.press("Evaluate")
+    expect(page("#figures .figures td:last-child")).to_have_text(["78", "78"])
+    page.button("78").first.click()
+    expect(page("#cases h3")).to_have_text("negative, where sakcnn-en gave no label")
+    page.press("Next")
+    expect(page("#cases")).to_contain_text("51 to 78 of 78")
+    expect(page("#cases .prose")).to_have_count(28)
+    page("#cases [data-action=explain]").first.click()
+    expect(page("#matrix .card")).to_contain_text(["knows none of these words"] * 2)
+
+
+def test_one_stray_rating_leaves_the_ratings_control(visit, tmp_path):
+    rows = [f"Review number {n} of this film,{n % 5 + 1}" for n in range(100)]
+    (file := tmp_path / "stars.csv").write_text("\n".join(["text,rating", *rows, "Hm,no rating"]))
+    page = visit()
+    page.tab("Train")
+    page.upload("train-files", file)
+    page.choose("Ratings", "negative, positive")
+    expect(page("#train-preview")).to_contain_text("no rating")
+    page.choose("Ratings", "keep them")
+    expect(page("#train-preview .shares")).to_contain_text("no rating")
+    page.press("Train")
+    expect(page("#train-problem")).to_contain_text("Rename or merge labels")
+
+
 def test_unknown_labels_open_the_field_that_matches_them(visit, tmp_path):
     (file := tmp_path / "thumbs.csv").write_text(
         "text,label\n" + "A wonderful film.,keep\nA dreadful film.,bin\n" * 3
@@ -256,19 +292,68 @@ def test_download_import_push_load_and_delete(visit, hub, served_home, tmp_path)
     expect(page("#pushed .done")).to_contain_text("alice/hotels")
     assert hub.repos["model", "alice/hotels"].private
     assert token not in served_home.with_suffix(".log").read_text()
+    link = page("#pushed a").inner_text()
 
-    page.field("Or a Hub id").fill("alice/hotels")
+    page.press("sakcnn-zh")
+    expect(page.field("Repo")).to_have_value("")
+    page.field("Repo").fill("alice/hotels")
+    page.press("Push")
+    expect(page("#pushed .problem")).to_contain_text("already holds a model")
+    page.field("Or a Hub id").fill(link)
     page.press("Load")
     expect(page("#added")).to_contain_text("Added hotels")
+    assert sentilab.load(served_home / "models" / "hotels").architecture == "textcnn"
+    page.field("Repo").fill("alice/hotels")
+    page.box("Replace the model that the repo holds").check()
+    page.press("Push")
+    expect(page("#pushed .done")).to_contain_text("Pushed hotels")
+    expect(page.box("Replace the model that the repo holds")).not_to_be_checked()
     page.tab("Predict")
     page.box("hotels").check()
     expect(page("#answers .card")).to_have_count(3)
     page.tab("Models")
     page.page.once("dialog", lambda dialog: dialog.accept())
     page.press("Delete")
-    expect(page("#shelf [data-model=hotels]")).to_have_count(0)
+    expect(page("#model-list [data-model=hotels]")).to_have_count(0)
     page.tab("Predict")
     expect(page("#answers .card")).to_have_count(2)
+
+
+def test_a_cached_copy_is_named_with_its_date(visit, hub, served_home):
+    for name, content in sentilab.load("textcnn-zh").published_files().items():
+        hub.add("carol/inns", name, content)
+    page = visit()
+    page.tab("Models")
+    page.button("Add a model").click()
+    page.field("Or a Hub id").fill("carol/inns")
+    page.press("Load")
+    expect(page("#added")).to_have_text("Added inns.")
+    hub.status, hub.failing = 500, "carol"
+    page.press("Load")
+    expect(page("#added .notice")).to_contain_text("a cached copy of carol/inns from 20")
+    hub.status = None
+    for folder in (served_home / "models").glob("inns*"):
+        shutil.rmtree(folder)
+
+
+def test_a_model_whose_plugin_has_changed_can_be_downloaded(visit, served_home):
+    folder = sentilab.load("textcnn-zh").save(served_home / "models" / "older")
+    manifest = json.loads((folder / "config.json").read_text("utf-8"))
+    manifest["config"]["filters"] += 1
+    (folder / "config.json").write_text(json.dumps(manifest))
+    page = visit()
+    page.tab("Models")
+    page.press("older")
+    expect(page("#card .problem")).to_contain_text("plugin has changed")
+    assert zipfile.is_zipfile(page.download("Download older"))
+    shutil.rmtree(folder)
+
+
+def test_a_proxied_upload_has_the_visitors_cap(server):
+    big = {"files": ("big.csv", bytes(caps.UPLOAD_BYTES + 100_000))}
+    for headers, status in ({}, 200), ({"x-forwarded-for": "192.0.2.1"}, 413):
+        sent = httpx.post(f"{server}gradio_api/upload", files=big, headers=headers, timeout=60)
+        assert sent.status_code == status
 
 
 def test_no_tab_is_wider_than_a_phone(visit):
@@ -281,6 +366,9 @@ def test_no_tab_is_wider_than_a_phone(visit):
         page.tab(tab)
         expect(page(ready).first).to_be_visible()
         assert page.page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.tab("Evaluate")
+    page.press("Evaluate")
+    expect(page("#figures .figures")).to_be_in_viewport()
 
 
 def test_the_api(server):

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from playwright.sync_api import expect
 
 import sentilab
 from sentilab.ui import caps
+from sentilab.ui.evaluate import Comparisons
 from sentilab.ui.workspace import Workspaces
 from serving import ROOT, serving
 
@@ -48,22 +51,26 @@ def test_a_visitor_has_only_their_own_runs_and_models(visit):
     second.tab("Train")
     expect(second("#runs")).to_contain_text("Press Train")
     second.tab("Models")
-    expect(second("#shelf button")).to_have_text(
+    expect(second("#model-list button")).to_have_text(
         ["sakcnn-en", "sakcnn-zh", "textcnn-en", "textcnn-zh"]
     )
 
     # A forged click names the other visitor's model, and gets a bundled one.
-    second("#shelf button").last.evaluate("button => button.dataset.model = 'textcnn-sample'")
-    second("#shelf button").last.click()
+    second("#model-list button").last.evaluate("button => button.dataset.model = 'textcnn-sample'")
+    second("#model-list button").last.click()
     expect(second("#card h1")).to_have_text("sakcnn-en")
 
 
 def test_a_visitor_reaches_no_path_and_nothing_of_the_owners(visit, hub):
     page, path = visit(), str(ROOT / "core" / "sentilab" / "data" / "sample.csv")
     page.tab("Train")
-    page.train_only("textcnn", vectors=path)
+    page.show_settings("textcnn")
+    vectors = page.setting("textcnn", "vectors")
+    vectors.evaluate("(list, path) => list.add(new Option(path, path, true, true))", path)
+    page.press("Train")
     expect(page("#train-problem")).to_contain_text("allows only the vectors")
-    page.train_only("textcnn", vectors="auto", filters=1000)
+    vectors.select_option("auto")
+    page.train_only("textcnn", filters=1000)
     expect(page("#train-problem")).to_contain_text("allows filters of up to")
     page.field("Or a data set").fill(path)
     page.field("Or a data set").press("Enter")
@@ -139,11 +146,11 @@ def test_homes_expire_after_the_last_visit():
 def test_files_expire_and_the_oldest_make_room_on_a_shared_page(public, kept, monkeypatch):
     monkeypatch.setattr(caps, "FILE_BYTES", 150_000)
     workspaces = Workspaces(public)
-    place, files = workspaces.of(None), []
+    workspace, files = workspaces.of(None), []
     for file, age in (
-        (place.download("expired"), caps.KEPT_SECONDS + 1),
+        (workspace.download("expired"), caps.KEPT_SECONDS + 1),
         (workspaces.cache / "upload" / "old", 60),
-        (place.download("new"), 0),
+        (workspace.download("new"), 0),
     ):
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(bytes(100_000))
@@ -154,6 +161,41 @@ def test_files_expire_and_the_oldest_make_room_on_a_shared_page(public, kept, mo
         workspaces.sweep()
         assert [file.name for file in files if file.exists()] == kept
     assert not workspaces.cache.exists()
+
+
+def test_a_proxied_visitor_starts_the_sweep_on_an_owners_page(monkeypatch):
+    monkeypatch.setattr(caps, "FILE_BYTES", 1000)
+    with Workspaces(public=False) as workspaces:
+        visitor = workspaces.of(Request(host="reviews.example"))
+        (file := visitor.download("big")).write_bytes(bytes(2000))
+        workspaces.sweep()
+        assert not file.exists()
+
+
+KILLED = """
+import os
+from sentilab.ui.workspace import Workspaces
+
+print(Workspaces(public=False).cache, flush=True)
+os._exit(1)
+"""
+
+
+def test_a_start_deletes_a_killed_servers_files_and_not_a_running_ones():
+    with Workspaces(public=False) as running:
+        printed = subprocess.run([sys.executable, "-c", KILLED], capture_output=True, text=True)
+        (upload := Path(printed.stdout.strip(), "a.csv")).write_text("private")
+        with Workspaces(public=False):
+            assert running.cache.exists() and not upload.exists()
+
+
+def test_the_oldest_evaluations_make_room(monkeypatch):
+    monkeypatch.setattr(caps, "EVALUATED_BYTES", 500_000)
+    kept, comparison = Comparisons(), sentilab.evaluate(["textcnn-en"], "sample")
+    first, *_, last = (kept.add(comparison) for _ in range(5))
+    assert kept.get(last) is comparison
+    with pytest.raises(sentilab.SentilabError, match="expired"):
+        kept.get(first)
 
 
 def test_uploads_land_where_they_are_swept(server):

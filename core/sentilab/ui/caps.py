@@ -19,6 +19,7 @@ UPLOAD_BYTES = 25 * MEGABYTE
 MODEL_BYTES = 100 * MEGABYTE  # of a download or an import
 DISK_BYTES = 10_000 * MEGABYTE  # of all visitors' homes
 FILE_BYTES = 2_000 * MEGABYTE  # of all uploads and downloads; past it, the oldest are deleted
+EVALUATED_BYTES = 300 * MEGABYTE  # of the rows behind all Evaluate tabs, the owner's too
 ROWS, CHARACTERS, TEXT_CHARACTERS = 50_000, 40_000_000, 20_000
 MODELS_KEPT, MODELS_AT_ONCE = 10, 4
 TRAINING_SECONDS, QUEUED_RUNS = 300, 8
@@ -54,7 +55,7 @@ def check_training(settings: Mapping[str, Mapping[str, Any]], preset: str, data:
     check_models(len(settings))
     for model, own in settings.items():
         _check_size(model, preset, own)
-    if runs.waiting() + len(settings) > QUEUED_RUNS:
+    if runs.active_count() + len(settings) > QUEUED_RUNS:
         raise SentilabError("The queue for training is full. Try again in a few minutes.")
 
 

@@ -25,20 +25,22 @@ def add(workspaces: Workspaces) -> None:
 
     def predict(texts: list[str], model: str) -> list[dict[str, Any]]:
         """Each text's label, its probabilities, and whether the model is unsure."""
-        with request() as place:
+        with request() as workspace:
             if not isinstance(texts, list | str):
                 raise SentilabError("Give the texts as a list.")
-            place.check_texts(texts := as_texts(texts))
-            return [asdict(answer) for answer in place.model(str(model)).answer(texts)]
+            workspace.check_texts(texts := as_texts(texts))
+            return [asdict(answer) for answer in workspace.model(str(model)).answer(texts)]
 
     def explain(
         text: str, model: str, method: str = DEFAULT_METHOD, label: str = ""
     ) -> dict[str, Any]:
         """A score for each token, for the answer or for `label`, with their faithfulness."""
-        with request() as place:
-            place.check_texts(as_texts([text]))
+        with request() as workspace:
+            workspace.check_texts(as_texts([text]))
             return asdict(
-                place.model(str(model)).explain(text, method or DEFAULT_METHOD, label=label or None)
+                workspace.model(str(model)).explain(
+                    text, method or DEFAULT_METHOD, label=label or None
+                )
             )
 
     gr.api(predict, api_name="predict", concurrency_limit=8)

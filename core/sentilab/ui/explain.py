@@ -12,8 +12,8 @@ from sentilab.explain import DEFAULT_METHOD, Explanation, Flip, most_faithful
 from sentilab.methods import SPECS
 from sentilab.model import Model
 from sentilab.registry import registry
-from sentilab.ui.page import Page, Updates, message, view
-from sentilab.ui.predict import EXAMPLES, first_models
+from sentilab.ui.events import Updates, message, view
+from sentilab.ui.page import EXAMPLES, Page
 from sentilab.ui.workspace import Workspace
 from sentilab.views import render
 
@@ -52,7 +52,7 @@ class ExplainTab:
                     EXAMPLES[0], label="Text to explain", lines=2, max_lines=6, scale=3,
                     min_width=300, placeholder="Edit the text, and the explanations follow.",
                 )  # fmt: skip
-                self.models = page.model_picker(first_models(page.bundled), scale=2, min_width=300)
+                self.models = page.model_picker(scale=2, min_width=300)
             with gr.Row(equal_height=True):
                 self.methods = gr.CheckboxGroup(every, value=ticked, label="Methods", scale=5)
                 self.label = gr.Dropdown(
@@ -70,24 +70,14 @@ class ExplainTab:
         asked: list[Any] = [self.text, self.models, self.methods, self.label]
         # Without preprocessing, which refuses a choice that has only just gone from its list.
         raw: dict[str, Any] = {"preprocess": False}
-        on(
-            [self.tab.select, self.models.change],
-            self._offer,
-            asked[1:],
-            [self.matrix, self.methods, self.label],
-            **raw,
-        )
-        on(
-            [self.tab.select, *(part.change for part in asked)],
-            self._explain,
-            asked,
-            [self.matrix],
-            **raw,
-        )
+        offered = [self.matrix, self.methods, self.label]
+        changed = [self.tab.select, self.models.change]
+        on(changed, self._offer, [self.models, self.label], offered, **raw)
+        self.page.result(self._explain, asked, [self.matrix], asked_by=[self.tab.select], **raw)
         on([self.matrix.click], self._try, [], [self.matrix, self.text])
 
-    def _offer(self, place: Workspace, names: list[str], ticked: list[str], label: str) -> Updates:
-        models = place.models(names)
+    def _offer(self, workspace: Workspace, names: list[str], label: str) -> Updates:
+        models = workspace.models(names)
         methods = [m for m in registry().explainers if any(m in model.methods for model in models)]
         labels = list(dict.fromkeys(own for model in models for own in model.labels))
         return {
@@ -99,12 +89,17 @@ class ExplainTab:
         }
 
     def _explain(
-        self, place: Workspace, text: str | None, names: list[str], ticked: list[str], label: str
+        self,
+        workspace: Workspace,
+        text: str | None,
+        names: list[str],
+        ticked: list[str],
+        label: str,
     ) -> Iterator[Updates]:
-        text, models = text or "", place.models(names)
-        place.check_texts([text])
-        columns = [Column(m.name, m.answer([text])[0], _described(m, ticked)) for m in models]
-        if any(column.answer.label is None for column in columns):
+        text, models = text or "", workspace.models(names)
+        workspace.check_texts([text])
+        columns = [_column(model, text, ticked) for model in models]
+        if any(column.answer.note == "empty" for column in columns):
             yield {self.matrix: message("hint", "Type a few words to see what decides the answer.")}
             return
 
@@ -120,11 +115,14 @@ class ExplainTab:
                         column.found[method] = model.explain(text, method, label=own)
                         yield
             for model, column in zip(models, columns, strict=True):
-                column.flip, column.searched = model.flip(text), True
-                yield
+                if column.methods:
+                    column.flip, column.searched = model.flip(text), True
+                    yield
 
         drawn_at = time.monotonic()
-        if len(text) > _QUICK_CHARACTERS:  # or the last text's cards would stand under this one
+        if (
+            len(text) > _QUICK_CHARACTERS
+        ):  # a short text's cards come too soon to be worth a flicker
             yield drawn()
         for _ in steps():
             if time.monotonic() - drawn_at > _REDRAW_SECONDS:
@@ -136,9 +134,12 @@ class ExplainTab:
         return {self.text: event.text}
 
 
-def _described(model: Model, ticked: list[str]) -> dict[str, str]:
+def _column(model: Model, text: str, ticked: list[str]) -> Column:
+    if (answer := model.answer([text])[0]).label is None:
+        return Column(model.name, answer, {})  # there is nothing to explain
     methods = [method for method in model.methods if method in ticked] or [DEFAULT_METHOD]
-    return {method: registry().explainers[method].describe(model.network) for method in methods}
+    described = {name: registry().explainers[name].describe(model.network) for name in methods}
+    return Column(model.name, answer, described)
 
 
 def _slowness(method: str) -> int:

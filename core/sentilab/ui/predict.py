@@ -2,7 +2,6 @@
 
 import json
 import time
-from typing import TYPE_CHECKING
 
 import gradio as gr
 from gradio.events import Dependency
@@ -14,34 +13,20 @@ from sentilab.explain import highlight
 from sentilab.model import Model
 from sentilab.ui import caps
 from sentilab.ui.bulk import BulkScoring
-from sentilab.ui.page import Page, Updates, message, view
+from sentilab.ui.events import Updates, message, scroll_to, view
+from sentilab.ui.explain import ExplainTab
+from sentilab.ui.page import EXAMPLES, Page, first_models
 from sentilab.ui.workspace import Workspace, Workspaces
 from sentilab.views import render
 
-if TYPE_CHECKING:
-    from sentilab.ui.explain import ExplainTab
-
-EXAMPLES = (
-    "The cast is great, but the film is a bore.",
-    "Not bad at all.",
-    "It is not the worst film I have seen.",
-    "The soup was cold and the waiter was rude.",
-    "It arrived on Tuesday.",
-    "我喜歡這家餐館飯菜",
-    "房间很大，可惜不干净",
-)
 _HIGHLIGHTED_CHARACTERS = 6000  # a longer text's highlights would hold up its answer
-
-
-def first_models(names: list[str]) -> list[str]:
-    return [name for name in names if name.endswith("-en")] or names[:2]
 
 
 def warm_up(workspaces: Workspaces) -> None:
     """Load what the first visit needs, while the browser is still on its way."""
-    place = workspaces.of(None)
-    for name in first_models(place.names()):
-        highlight(place.model(name), EXAMPLES[0])
+    workspace = workspaces.of(None)
+    for name in first_models(workspace.names()):
+        highlight(workspace.model(name), EXAMPLES[0])
 
 
 class PredictTab:
@@ -53,15 +38,18 @@ class PredictTab:
                     EXAMPLES[0], label="Text", lines=2, max_lines=8, scale=3, min_width=300,
                     placeholder="Type or paste a review. The answer follows as you type.",
                 )  # fmt: skip
-                self.models = page.model_picker(first_models(page.bundled), scale=2, min_width=300)
+                self.models = page.model_picker(scale=2, min_width=300)
             self.answers = view(elem_id="answers")
             self.examples = view(render("examples", examples=EXAMPLES))
-            self.bulk = BulkScoring(page, self.models)
+            self.bulk = BulkScoring()
 
-    def connect(self, opened: Dependency, explain: "ExplainTab") -> None:
+    def connect(self, opened: Dependency, explain: ExplainTab) -> None:
         on, asked = self.page.on, [self.text, self.models]
-        on([opened.then], self._answer, asked, [self.answers])
-        on([self.text.change, self.models.change], self._answer, asked, [self.answers])
+        self.page.result(
+            self._answer, asked, [self.answers], asked_by=[opened.then], preprocess=False
+        )
+        self.bulk.connect(self.page, self.models)
+        scroll_to(self.answers, self.examples.click)
         on([self.examples.click], self._try_example, [self.models], [self.answers, *asked])
 
         def act(_: Workspace, text: str, models: list[str], event: gr.EventData) -> Updates:
@@ -71,40 +59,40 @@ class PredictTab:
 
         on([self.answers.click], act, asked, [self.answers, self.models, *explain.openers])
 
-    def _answer(self, place: Workspace, text: str | None, names: list[str]) -> Updates:
+    def _answer(self, workspace: Workspace, text: str | None, names: list[str]) -> Updates:
         text = text or ""
-        place.check_texts([text])
-        models, predictions = place.models(names), []
+        workspace.check_texts([text])
+        models, predictions = workspace.models(names), []
         for model in models:
             started = time.perf_counter()
             answer = model.answer([text])[0]
             seconds = time.perf_counter() - started
-            if answer.label is None:
+            if answer.note == "empty":
                 return {self.answers: message("hint", "Type a few words to get an answer.")}
             why = highlight(model, text) if len(text) <= _HIGHLIGHTED_CHARACTERS else None
             predictions.append((model, answer, seconds, why))
         answers = [answer for _, answer, _, _ in predictions]
-        read = [
-            (m, str(a.label))
-            for m, a in zip(models, answers, strict=True)
-            if a.known >= ENOUGH_KNOWN
-        ]
-        offered = [] if read else _knowing(place, text)
+        sure = [(m, str(a.label)) for m, a in zip(models, answers, strict=True) if not a.unsure]
+        is_known = any(answer.known >= ENOUGH_KNOWN for answer in answers)
+        offered = [] if is_known else _models_for(workspace, text)
         return {
             self.answers: render(
-                "predictions", predictions=predictions, offered=offered, disagree=_disagree(read)
+                "predictions", predictions=predictions, offered=offered, disagree=_disagree(sure)
             )
         }
 
-    def _try_example(self, place: Workspace, names: list[str], event: gr.EventData) -> Updates:
-        if names and knowing(place.models(names), [event.text]):
+    def _try_example(self, workspace: Workspace, names: list[str], event: gr.EventData) -> Updates:
+        if names and knowing(workspace.models(names), [event.text]):
             return {self.text: event.text}
-        return {self.text: event.text, self.models: _knowing(place, event.text)}
+        return {self.text: event.text, self.models: _models_for(workspace, event.text)}
 
 
-def _knowing(place: Workspace, text: str) -> list[str]:
-    place.check_texts([text])
-    return [model.name for model in knowing(place.usable_models(), [text])][: caps.MODELS_AT_ONCE]
+def _models_for(workspace: Workspace, text: str) -> list[str]:
+    """The models that know enough of its words."""
+    workspace.check_texts([text])
+    return [model.name for model in knowing(workspace.usable_models(), [text])][
+        : caps.MODELS_AT_ONCE
+    ]
 
 
 def _disagree(answers: list[tuple[Model, str]]) -> bool:

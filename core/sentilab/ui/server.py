@@ -5,6 +5,10 @@ import threading
 from pathlib import Path
 
 import gradio as gr
+from starlette.datastructures import Headers
+from starlette.middleware import Middleware
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sentilab import hub, limits, runs
 from sentilab.errors import SentilabError
@@ -30,6 +34,8 @@ _THEME = gr.themes.Base(
     button_primary_background_fill_hover="*primary_500",
     block_radius="10px",
     block_info_text_color="*neutral_500",
+    checkbox_border_color_dark="*neutral_400",
+    block_info_text_color_dark="*neutral_400",
     checkbox_label_padding="4px 8px",
     checkbox_label_gap="6px",
     checkbox_label_text_size="13px",
@@ -51,6 +57,17 @@ def build(workspaces: Workspaces) -> gr.Blocks:
         models.connect()
         endpoints.add(workspaces)
     return blocks.queue(max_size=caps.QUEUED_REQUESTS)
+
+
+def _cap_visitors(app: ASGIApp, workspaces: Workspaces) -> ASGIApp:
+    """Gradio has one upload limit for everyone, but a proxy brings visitors to an owner's page."""
+    capped = RequestBodyLimitMiddleware(app, caps.UPLOAD_BYTES + 10_000)  # with a form's headers
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        is_visitor = scope["type"] == "http" and workspaces.admit(Headers(scope=scope))
+        await (capped if is_visitor else app)(scope, receive, send)
+
+    return route
 
 
 def serve(*, host: str | None = None, port: int | None = None, open_browser: bool = False) -> None:
@@ -75,6 +92,7 @@ def serve(*, host: str | None = None, port: int | None = None, open_browser: boo
                 favicon_path=Path(__file__).with_name("icon.svg"),
                 footer_links=["api"],
                 max_file_size=caps.UPLOAD_BYTES if public else limits.MAX_UPLOAD_BYTES,
+                app_kwargs={"middleware": [Middleware(_cap_visitors, workspaces)]},
                 state_session_capacity=caps.SESSIONS,
                 enable_monitoring=False,
                 run_history=False,

@@ -1,7 +1,7 @@
 """The form of a model's settings, generated from its config."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
@@ -9,6 +9,7 @@ from pydantic.fields import FieldInfo
 from sentilab.errors import SentilabError
 from sentilab.nn.config import as_typed
 from sentilab.registry import registry
+from sentilab.vectors import OFFLINE
 from sentilab.views import render
 
 # Runs in the browser, and puts the changed fields, as JSON, in place of an event's first input.
@@ -32,7 +33,9 @@ class Field:
     range: str
 
 
-def draw(models: list[str], preset: str, changed: dict[str, dict[str, Any]]) -> str:
+def draw(
+    models: list[str], preset: str, changed: dict[str, dict[str, Any]], is_visitor: bool
+) -> str:
     forms = []
     for spec in map(registry().model, models):
         config, own = spec.configure(preset), changed.get(spec.name, {})
@@ -40,6 +43,9 @@ def draw(models: list[str], preset: str, changed: dict[str, dict[str, Any]]) -> 
             _field(name, info, as_typed(getattr(config, name)), own.get(name))
             for name, info in spec.settings.items()
         ]
+        if is_visitor:  # who may name no file of vectors
+            listed: dict[str, Any] = {"choices": OFFLINE, "description": "Starting word vectors."}
+            fields = [replace(f, **listed) if f.name == "vectors" else f for f in fields]
         forms.append((spec, fields))
     return render("settings", forms=forms)
 

@@ -6,19 +6,20 @@ from typing import Any
 import gradio as gr
 from gradio.events import Dependency
 
-from sentilab import hub
 from sentilab.model import Model
 from sentilab.nn import devices
 from sentilab.registry import registry
 from sentilab.ui import caps, settings, signing
 from sentilab.ui.data_picker import DataPicker, Picked
-from sentilab.ui.page import Page, Updates, message, view
+from sentilab.ui.events import Updates, message, scroll_to, view
+from sentilab.ui.page import Page
 from sentilab.ui.predict import PredictTab
 from sentilab.ui.workspace import Workspace
 from sentilab.views import render
 
 _AFRESH = "nothing: start afresh", ""
 _NO_RUN = "Press Train. The curves appear here, and training goes on if you close the page."
+_BUSY = "Your training was not queued, as the run below was already under way."
 
 
 class TrainTab:
@@ -27,21 +28,21 @@ class TrainTab:
         specs = registry().models
         # The architectures of the bundled models come first, and are ticked.
         usual = [name for name in specs if any(b.startswith(f"{name}-") for b in page.bundled)]
-        self.problem = view(elem_id="train-problem", render=False)
         with gr.Tab("Train", id="train") as self.tab, gr.Row():
             with gr.Column(scale=2, min_width=320):
-                self.data = DataPicker(page, self.tab, stale=self.problem)
+                self.data = DataPicker(page, "train")
             with gr.Column(scale=3, min_width=320):
                 self.models = gr.CheckboxGroup(
                     list(dict.fromkeys([*usual, *specs])), value=usual, label="Architectures",
                     info=_described(usual),
                 )  # fmt: skip
+                self.init = gr.Dropdown([_AFRESH], value="", label="Continue from")
                 with gr.Accordion("Settings", open=False) as self.folded:
                     self._settings()
-                with gr.Row():
+                with gr.Row(elem_id="train-buttons") as self.buttons:
                     self.start = gr.Button("Train", variant="primary", scale=3)
                     self.stop = gr.Button("Stop", variant="stop", visible=False)
-                self.problem.render()
+                self.problem = view(elem_id="train-problem")
                 self.progress = view(message("hint", _NO_RUN), elem_id="runs")
 
     def _settings(self) -> None:
@@ -54,12 +55,10 @@ class TrainTab:
         reasons = {kind: devices.unavailable(kind) for kind in devices.NAMES}
         why = "; ".join(reason for reason in reasons.values() if reason)
         idle = devices.choose().type == "cpu"
-        with gr.Row():
-            self.device = gr.Radio(
-                [kind for kind, reason in reasons.items() if not reason], value="auto",
-                label="Device", info=f"No GPU is in use: {why}." if idle else None,
-            )  # fmt: skip
-            self.init = gr.Dropdown([_AFRESH], value="", label="Continue from")
+        self.device = gr.Radio(
+            [kind for kind, reason in reasons.items() if not reason], value="auto",
+            label="Device", info=f"No GPU is in use: {why}." if idle else None,
+        )  # fmt: skip
         self.form = view(elem_id="settings")
         self.changed = gr.Textbox(visible=False)  # stands in for what `READ_FORM` sends
         with gr.Row():
@@ -67,112 +66,116 @@ class TrainTab:
                 label="Then push to a private repo", placeholder="user/name", max_lines=1
             )
             self.token = signing.token_field()
+        self.page.owner_hints[self.token] = signing.OWNER_HINT
 
     def connect(self, opened: Dependency, predict: PredictTab) -> None:
-        page = self.page
-        shown = [self.progress, self.problem, self.start, self.stop, page.timer, page.catalogue]
-
-        page.on([self.models.change], self._describe, [self.models], [self.problem, self.models])
+        page, on = self.page, self.page.on
+        self.timer = gr.Timer(0.6, active=False)
+        self.data.connect(page, asked_by=self.tab.select, resets={self.problem: ""})
+        described = [self.problem, self.models, self.init]
+        offered = [self.tab.select, self.models.change, page.model_names.change]
+        on(offered, self._describe, [self.models, self.init], described, preprocess=False)
 
         def with_form(*inputs: Any) -> dict[str, Any]:
             script = settings.READ_FORM.replace("INPUTS", str(len(inputs) + 2))
-            return {"inputs": [self.changed, *inputs], "js": script, "problems": self.problem}
+            return {"inputs": [self.changed, *inputs], "js": script, "status": self.problem}
 
         redraw = [self.folded.expand, self.models.change, self.preset.change]
-        page.on(
-            redraw,
-            self._draw_form,
-            outputs=[self.form, self.init],
-            **with_form(self.models, self.preset, self.init),
-        )
-        choices = self.models, self.name, self.preset, self.seed, self.device, self.init
-        asked = with_form(*choices, self.repo, self.token, *self.data.inputs)
-        page.on(
-            [self.start.click],
-            self._start,
-            outputs=[*shown, self.folded],
-            trigger_mode="once",
-            concurrency_limit=1,
-            **asked,
-        )
-        page.on([self.stop.click], self._stop, outputs=shown)
-        page.on([opened.then], self._watch, outputs=shown)
-        page.on(
-            [page.timer.tick],
-            self._watch,
-            outputs=shown,
-            concurrency_limit=None,
-            trigger_mode="once",
-        )
+        on(redraw, self._draw_form, outputs=[self.form], **with_form(self.models, self.preset))
 
-        def try_it(place: Workspace, ticked: list[str], event: gr.EventData) -> Updates:
+        shown = [self.progress, self.problem, self.start, self.stop, self.timer, page.model_names]
+        choices = self.models, self.name, self.preset, self.seed, self.device, self.init
+        started = on(
+            [self.start.click], self._start, outputs=[*shown, self.folded], trigger_mode="once",
+            concurrency_limit=1, **with_form(*choices, self.repo, self.token, *self.data.inputs),
+        )  # fmt: skip
+        scroll_to(self.buttons, started.then)
+        on([self.stop.click], self._stop, outputs=shown)
+        restored = [page.tabs, self.models, self.init, *self.data.inputs]
+        on([opened.then], self._resume, outputs=[*shown, *restored])
+        on([self.tab.select], self._watch, outputs=shown)
+        on([self.timer.tick], self._watch, [], shown, concurrency_limit=None, trigger_mode="once")
+
+        def try_it(workspace: Workspace, ticked: list[str], event: gr.EventData) -> Updates:
+            if event.model not in (names := workspace.names()):  # another window has deleted it
+                return self._watch(workspace)
             if event.action != "try":
-                return {self.problem: gr.skip()}
+                return {}
             # Beside one other model, since each adds its columns to a scored file.
-            chosen = list(dict.fromkeys([*ticked[:1], event.model]))
-            offer = gr.update(choices=place.names(), value=chosen)
+            chosen = [name for name in dict.fromkeys([*ticked[:1], event.model]) if name in names]
+            offer = gr.update(choices=names, value=chosen)
             return {page.tabs: gr.Tabs(selected="predict"), predict.models: offer}
 
-        moved = [self.problem, page.tabs, predict.models]
-        page.on([self.progress.click], try_it, [predict.models], moved)
+        moved = [*shown, page.tabs, predict.models]
+        on([self.progress.click], try_it, [predict.models], moved, preprocess=False)
 
-    def _describe(self, _: Workspace, models: list[str]) -> Updates:
-        return {self.models: gr.update(info=_described(models))}
-
-    def _draw_form(
-        self, place: Workspace, form: str, models: list[str], preset: str, init: str
-    ) -> Updates:
-        parents = [
-            e.name for e in place.store.entries() if e.manifest and [e.manifest.model] == models
-        ]
+    def _describe(self, workspace: Workspace, models: list[str], init: str) -> Updates:
+        entries = workspace.store.entries()
+        parents = [e.name for e in entries if e.manifest and [e.manifest.model] == models]
+        offer = gr.update(
+            choices=[_AFRESH, *zip(parents, parents, strict=True)],
+            info="" if len(models) == 1 else "Tick one architecture to see its models.",
+        )
         return {
-            self.problem: "",
-            self.form: settings.draw(models, preset, settings.parse(form, models)),
-            self.init: gr.update(
-                choices=[_AFRESH, *zip(parents, parents, strict=True)],
-                value=init if init in parents else "",
-                info=None if len(models) == 1 else "Tick one architecture to see its models.",
-            ),
+            self.models: gr.update(info=_described(models)),
+            self.init: offer if init in parents else offer | {"value": ""},
         }
 
+    def _draw_form(
+        self, workspace: Workspace, form: str, models: list[str], preset: str
+    ) -> Updates:
+        drawn = settings.draw(models, preset, settings.parse(form, models), workspace.is_visitor)
+        return {self.problem: "", self.form: drawn}
+
     def _start(
-        self, place: Workspace, signed_in: gr.OAuthToken | None, form: str, models: list[str],
+        self, workspace: Workspace, signed_in: gr.OAuthToken | None, form: str, models: list[str],
         name: str | None, preset: str, seed: int | None, device: str, init: str, repo: str | None,
         typed_token: str | None, *picked: Any,
     ) -> Updates:  # fmt: skip
-        if any(run.is_active for run in place.runs.current()):
-            return self._watch(place)  # a second click, or another window's run
+        if any(run.is_active for run in workspace.runs.current()):
+            return self._watch(workspace) | {self.problem: message("notice", _BUSY)}
         chosen = settings.parse(form, models)
-        data = Picked(*picked).dataset(place)
-        if place.is_visitor:
-            place.check_room(len(models))
+        data = Picked(*picked).dataset(workspace)
+        if workspace.is_visitor:
+            workspace.check_room(len(models))
             caps.check_training(chosen, preset, data)
         push = None
         if repo := (repo or "").strip():
-            push = _pusher(repo, signing.token_for(place, typed_token, signed_in), models)
-        place.runs.start(
+            push = _pusher(repo, signing.token_for(workspace, typed_token, signed_in), models)
+        workspace.runs.start(
             chosen, data, name=(name or "").strip(), preset=preset, device=device, seed=seed or 0,
-            init=place.model(init) if init else None, push=push,
-            most_seconds=caps.TRAINING_SECONDS if place.is_visitor else None,
+            init=workspace.model(init) if init else None, push=push, form=(models, init, picked),
+            most_seconds=caps.TRAINING_SECONDS if workspace.is_visitor else None,
         )  # fmt: skip
-        return {self.problem: "", self.folded: gr.update(open=False)} | self._watch(place)
+        return {self.problem: "", self.folded: gr.update(open=False)} | self._watch(workspace)
 
-    def _stop(self, place: Workspace) -> Updates:
-        for run in place.runs.current():
-            place.runs.stop(run.job)
-        return self._watch(place)
+    def _resume(self, workspace: Workspace) -> Updates:
+        """A page that is opened during a run shows that run, with its data."""
+        if (form := workspace.runs.active_form()) is None:
+            return self._watch(workspace)
+        models, init, picked = form
+        return (
+            self._watch(workspace)
+            | self.data.set_to(Picked(*picked))
+            | {self.page.tabs: gr.Tabs(selected="train"), self.models: models, self.init: init}
+        )
 
-    def _watch(self, place: Workspace) -> Updates:
-        runs = place.runs.current()
+    def _stop(self, workspace: Workspace) -> Updates:
+        for run in workspace.runs.current():
+            workspace.runs.stop(run.job)
+        return self._watch(workspace)
+
+    def _watch(self, workspace: Workspace) -> Updates:
+        runs, names = workspace.runs.current(), workspace.names()
         busy = any(run.is_active for run in runs)
         verdict = "" if busy else next((run.verdict for run in runs[::-1] if run.verdict), "")
-        shown = render("runs", runs=runs, verdict=verdict)
+        shown = render("runs", runs=runs, verdict=verdict, models=names)
         return {
             self.progress: shown if runs else message("hint", _NO_RUN),
             self.start: gr.update(interactive=not busy),
             self.stop: gr.update(visible=busy),
-            self.page.timer: gr.Timer(active=busy),
-            self.page.catalogue: place.names(),
+            self.timer: gr.Timer(active=busy),
+            self.page.model_names: names,
         }
 
 
@@ -186,5 +189,10 @@ def _pusher(repo: str, token: str | None, models: list[str]) -> Callable[[Model]
     """Each of several models gets a repo of its own. All are checked before any is trained."""
     repos = {model: f"{repo}-{model}" if len(models) > 1 else repo for model in models}
     for own in repos.values():
-        hub.check_push(own, token=token)
-    return lambda model: model.push(repos[model.architecture], token=token)
+        signing.check_empty(own, True, token, "Name another, or replace it from the Models tab.")
+
+    def push(model: Model) -> str:
+        signing.check_empty(repos[model.architecture], True, token, "")  # it may have filled since
+        return model.push(repos[model.architecture], token=token)
+
+    return push

@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,6 +17,7 @@ from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
 import gradio as gr
+from filelock import FileLock
 
 import sentilab
 from sentilab import checkpoint
@@ -42,7 +43,8 @@ class Workspace:
         return Runs(self.store)
 
     def names(self) -> list[str]:
-        return [entry.name for entry in self.store.entries() if entry.manifest]
+        folders = self.store.folders().items()
+        return [name for name, folder in folders if _is_readable(folder, _saved_at(folder))]
 
     def folder(self, name: str) -> Path:
         """Only names are looked up, so that a request can never name a path."""
@@ -55,7 +57,7 @@ class Workspace:
     def model(self, name: str) -> Model:
         folder = self.folder(name)
         with _loading:
-            return _load(folder, folder.stat().st_mtime_ns)
+            return _load(folder, _saved_at(folder))
 
     def models(self, names: Sequence[str] | None) -> list[Model]:
         if not names:
@@ -92,7 +94,7 @@ class Workspace:
     def archive(self, name: str) -> Path:
         """A model as a zip file, which is made once for as long as downloads are kept."""
         folder = self.folder(name)
-        digest = hashlib.sha256(ascii((folder, folder.stat().st_mtime_ns)).encode()).hexdigest()
+        digest = hashlib.sha256(ascii((folder, _saved_at(folder))).encode()).hexdigest()
         if not (archive := self.scratch / digest / f"{name}.zip").exists():
             archive.parent.mkdir(exist_ok=True)
             checkpoint.pack(folder, archive)
@@ -103,10 +105,12 @@ class Workspaces:
     """Hands out workspaces, and deletes the homes and files that have had their time."""
 
     def __init__(self, public: bool) -> None:
-        self.public = public
+        self._is_public = self._has_visitors = public
         self._owner = Store()
         self._homes = self._owner.home / "visitors"
         self._temporary = Path(tempfile.mkdtemp(prefix="sentilab-"))
+        self._lock = FileLock(self._temporary / "lock", thread_local=False)  # held while it serves
+        self._lock.acquire()
         # Gradio serves whatever lies in its cache: the uploads, and its copies of the downloads.
         self.cache, self._scratch = self._temporary / "cache", self._temporary / "scratch"
         for folder in self.cache, self._scratch:
@@ -114,16 +118,24 @@ class Workspaces:
         self._closed = threading.Event()
 
     def __enter__(self) -> Self:
+        _delete_abandoned(self._temporary.parent)
         threading.Thread(target=self._keep_sweeping, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._closed.set()
+        self._lock.release()
         shutil.rmtree(self._temporary, ignore_errors=True)
+
+    def admit(self, headers: Mapping[str, str]) -> bool:
+        """Note a request's arrival, and say whether it is a visitor's."""
+        is_visitor = self._is_public or not _is_local(headers)
+        self._has_visitors |= is_visitor
+        return is_visitor
 
     def of(self, request: gr.Request | None, key: object = None) -> Workspace:
         """`key` is the secret that a visitor's browser keeps."""
-        if not self.public and request and _is_local(request):
+        if request and not self.admit(request.headers):
             return Workspace(self._owner, False, self._scratch)
         is_known = isinstance(key, str) and len(key) >= 32
         home = self._homes / hashlib.sha256(ascii(key if is_known else None).encode()).hexdigest()
@@ -137,7 +149,7 @@ class Workspaces:
             with suppress(OSError):
                 if home.stat().st_mtime < expired:
                     shutil.rmtree(home)
-        room = caps.FILE_BYTES if self.public else math.inf
+        room = caps.FILE_BYTES if self._has_visitors else math.inf
         for usage in sorted(map(_usage, self._temporary.glob("*/*")), reverse=True):
             room -= usage.size
             if usage.changed_at < expired or room < 0:
@@ -148,6 +160,16 @@ class Workspaces:
         self.sweep()
         while not self._closed.wait(caps.SWEEP_SECONDS):
             self.sweep()
+
+
+def _delete_abandoned(temporary: Path) -> None:
+    """The files of servers that were killed. A running one takes its lock before it has a cache."""
+    for cache in temporary.glob("sentilab-*/cache"):
+        with suppress(OSError):  # the lock is held, or the folder is another user's
+            if (lock := cache.with_name("lock")).exists():
+                with FileLock(lock, timeout=0):
+                    pass
+                shutil.rmtree(cache.parent)
 
 
 class _Usage(NamedTuple):
@@ -173,15 +195,28 @@ def is_loopback(host: str) -> bool:
     return host == "localhost"
 
 
-def _is_local(request: gr.Request) -> bool:
+def _is_local(headers: Mapping[str, str]) -> bool:
     """A proxy, a tunnel or a web page that rebinds its name also reaches loopback from afar."""
-    headers = request.headers
     host = urlsplit(f"//{headers.get('host', '')}").hostname or ""
     return is_loopback(host) and not any(header in headers for header in _PROXY_HEADERS)
 
 
+def _saved_at(folder: Path) -> int:
+    try:
+        return max(file.stat().st_mtime_ns for file in (folder, folder / checkpoint.MANIFEST))
+    except OSError:  # it has just been deleted
+        return 0
+
+
+@lru_cache(4096)
+def _is_readable(folder: Path, _version: int) -> bool:
+    with suppress(SentilabError):
+        return bool(checkpoint.read_manifest(folder))
+    return False
+
+
 @lru_cache(caps.LOADED_MODELS)
-def _load(folder: Path, _saved_at: int) -> Model:
+def _load(folder: Path, _version: int) -> Model:
     model = sentilab.load(folder)
     model.answer(["."])  # builds its look-up tables, which the time shown for an answer leaves out
     return model

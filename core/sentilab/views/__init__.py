@@ -6,6 +6,7 @@ from typing import Any
 
 import jinja2
 
+from sentilab.metrics import with_interval
 from sentilab.views import chart, palette
 
 STYLE = Path(__file__).with_name("style.css")
@@ -25,7 +26,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(chart=chart, palette=palette, zip=zip)
+    environment.globals.update(chart=chart, palette=palette, with_interval=with_interval, zip=zip)
     environment.filters.update(
         percent=lambda share, digits=1: f"{share:.{digits}%}",
         chance=lambda p: ">99%" if p > 0.99 else "<1%" if p < 0.01 else f"{p:.0%}",
