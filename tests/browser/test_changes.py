@@ -109,6 +109,10 @@ def test_another_file_resets_the_renames_and_the_parent_is_in_plain_view(visit, 
     expect(page("#train-preview .shares")).to_contain_text("positive")
     expect(page.field("One to a line")).to_have_value("")
     expect(page.field("Continue from")).to_have_value("textcnn-en")
+    page.show_settings("textcnn")
+    page.field("Name").fill("continued")
+    page.train_only("textcnn", epochs=1)
+    expect(page("#runs .run[data-state=finished]")).to_contain_text("textcnn-en")
 
 
 def test_a_run_survives_a_reload_and_a_second_window_but_its_buttons_not_a_deletion(visit, reviews):

@@ -17,6 +17,7 @@ import sentilab
 from plugin_tools import installed_plugin
 from sentilab.ui import caps
 from serving import serving
+from trained import sample
 
 MARKUP = "fun <!-- until --> the <b>end</b> & after ${1+1} {{value}} @children `x`"
 
@@ -59,6 +60,17 @@ def test_it_opens_with_an_example_answered_and_follows_the_typing(visit):
     expect(page("#answers .verdict")).to_contain_text(["positive", "positive"])
     page.field("Text").fill("  ")
     expect(page("#answers")).to_have_text("Type a few words to get an answer.")
+
+
+def test_models_disagree_only_when_both_are_sure(visit):
+    models, texts = [sentilab.load(f"{name}-en") for name in ("sakcnn", "textcnn")], sample().texts
+    answers = zip(texts, *(model.answer(texts) for model in models), strict=True)
+    split = [(a.unsure + b.unsure, text) for text, a, b in answers if a.label != b.label]
+    page = visit()
+    for (_, text), notices in (min(split), 1), (max(split), 0):
+        page.field("Text").fill(text)
+        expect(page("#answers .text").first).to_have_text(text)
+        expect(page("#answers .notice")).to_have_count(notices)
 
 
 def test_markup_shows_as_typed(visit):

@@ -120,8 +120,19 @@ class Events:
 
         When an input changes, the work in progress is cancelled and the result is dimmed. It is
         then worked out again or, if it has a `blank`, set to that until `asked_by` triggers.
+        A handler that may be slow must yield: one that returns ends sooner than a cancel arrives.
         """
-        state, presses = gr.State(_Question()), gr.Number(0, visible="hidden")
+        # A press counts as one more input, so that presses and changes reach the server in order.
+        presses = gr.Number(0, visible="hidden")
+        for trigger in asked_by:
+            trigger(None, presses, presses, js="(count) => count + 1", **_DEFAULTS)
+        changes = [part.change for part in (presses, *inputs)]
+        dimmed: dict[str, Any] = _DEFAULTS | {"concurrency_limit": concurrency_limit}
+        dimmed |= {"show_progress": "minimal", "show_progress_on": outputs[0]}
+        if not blank and not inspect.isgeneratorfunction(handler):
+            self.on(changes, handler, inputs, outputs, **dimmed, **options)
+            return
+        state = gr.State(_Question())
         unchanged = {outputs[0]: gr.skip()}  # Gradio needs at least one update from an event
 
         def ask(question: _Question, key: object, pressed: int, *values: Any) -> Updates:
@@ -146,17 +157,12 @@ class Events:
             work = vars(question).pop("pending", None)  # in one step, as `ask` may run meanwhile
             yield from _with_earlier_properties(chain(work() if work else (), [unchanged]))
 
-        # A press counts as one more input. So the browser sends presses and changes in order,
-        # through one event, and one other event writes all the answers, in order too.
-        for trigger in asked_by:
-            trigger(None, presses, presses, js="(count) => count + 1", **_DEFAULTS)
-        changes = [part.change for part in (presses, *inputs)]
+        # `ask` returns at once, so that it can cancel `answer`, which does the work.
         asked = gr.on(
             changes, ask, [state, self.key, presses, *inputs], [*(blank or unchanged)],
             queue=False, **_DEFAULTS, **options,
         )  # fmt: skip
-        dimmed = _DEFAULTS | {"show_progress": "minimal", "show_progress_on": outputs[0]}
-        asked.then(answer, state, list(outputs), concurrency_limit=concurrency_limit, **dimmed)
+        asked.then(answer, state, list(outputs), **dimmed)
 
     def _run(
         self, handler: Handler, key: object, values: Sequence[Any], status: gr.HTML,
