@@ -67,7 +67,7 @@ def tfidf(texts=(), **options):
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
 
-    from sentilab.text.tokenizer import choose_unit
+    from sentilab.text.rules import choose_unit
 
     analyzer = "char" if choose_unit(texts) == "characters" else "word"
     features = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True, analyzer=analyzer)

@@ -13,7 +13,7 @@ import torch
 
 from benchmarks import common, recurrent
 from sentilab import Dataset
-from sentilab.comparing import Contender, compare
+from sentilab.comparison import Contender, compare
 
 BASELINES = ["bilstm-cnn", "bigru-attention", "bilstm-attention", "asc", "db-lstm"]
 ABLATIONS = [

@@ -14,7 +14,7 @@ from torch.nn import functional
 import sentilab
 from benchmarks import common
 from benchmarks.plain import BATCH, Plain, PlainSAKCNN, PlainTextCNN
-from sentilab.registry import find_model
+from sentilab.plugin.registry import find_model
 
 
 class PlainBiLSTM(nn.Module):

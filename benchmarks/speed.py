@@ -15,7 +15,7 @@ import torch
 
 import sentilab
 from benchmarks import common, plain
-from sentilab.registry import registry
+from sentilab.plugin.registry import registry
 
 PLAIN = {
     "textcnn": (plain.PlainTextCNN, ("dimensions", "filters")),

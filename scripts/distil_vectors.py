@@ -16,10 +16,10 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from benchmarks import common
-from sentilab.text.chinese import HAN
-from sentilab.text.tokenizer import normalize
-from sentilab.text.vocabulary import Vocabulary
-from sentilab.vectors.tables import SPREAD, Table, bundled_path
+from sentilab.text.chinese import HAN_PATTERN
+from sentilab.text.rules import normalize
+from sentilab.text.vectors.tables import DEVIATION, Table, bundled_path
+from sentilab.text.words import WordTokenizer
 
 MEANING = "sentence-transformers/all-MiniLM-L6-v2"
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -43,12 +43,14 @@ def english(folder):
 def chinese(folder):
     counts = count(common.hotels(folder)[0].texts)
     frequent = [word for word, n in counts.most_common() if n >= 2]
-    words = distinct([*frequent, *filter(HAN.fullmatch, own_words(MULTILINGUAL))])
+    words = distinct(
+        [*frequent, *filter(regex.compile(HAN_PATTERN).fullmatch, own_words(MULTILINGUAL))]
+    )
     return Table(words, reduce(encode(MULTILINGUAL, words), 96))
 
 
 def count(texts):
-    vocabulary, batch = Vocabulary.gather(texts, "words")
+    vocabulary, batch = WordTokenizer.gather(texts, "words")
     return Counter(dict(zip(vocabulary.words, np.bincount(batch.tokens)[1:].tolist(), strict=True)))
 
 
@@ -78,7 +80,7 @@ def reduce(vectors, dimensions):
     centred = vectors - vectors.mean(dim=0)
     directions = torch.linalg.eigh(centred.T @ centred).eigenvectors.flip(1)[:, :dimensions]
     reduced = centred @ directions
-    return reduced * SPREAD / reduced.std()
+    return reduced * DEVIATION / reduced.std()
 
 
 if __name__ == "__main__":

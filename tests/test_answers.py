@@ -36,7 +36,7 @@ def test_the_end_of_a_long_text_is_read(architecture):
     assert "first" not in bad.note
 
 
-@pytest.mark.parametrize("empty", ["", "  \n", "<br />", None, float("nan")])
+@pytest.mark.parametrize("empty", ["", "  \n", None, float("nan")])
 def test_an_empty_text_gets_no_label(empty):
     model = trained("textcnn")
     answers = model.answer(["awful", empty, "wonderful"])
@@ -59,6 +59,19 @@ def test_unknown_words_get_no_confident_label(architecture, text, share):
     assert answer.unsure
     assert f"knows {share} of these words" in answer.note
     assert answer.probability < 0.75
+
+
+@pytest.mark.parametrize(
+    "text", ["qwzx vbnmk!", "这家酒店很干净", "https://example.com/great", "<br />"]
+)
+def test_a_text_with_no_known_word_has_no_label(text):
+    model = trained("textcnn")
+    assert model.predict(["awful", text, "wonderful"]) == ["negative", None, "positive"]
+    data = sentilab.Dataset(["awful", text, "wonderful"], ["negative", "negative", "positive"])
+    result = sentilab.evaluate([model], data)
+    [own] = result.results.values()
+    assert (own.accuracy, own.no_label, own.per_class["negative"].recall) == (2 / 3, 1, 0.5)
+    assert [case.text for case in result.mistakes()] == [text]
 
 
 def test_answers_are_sliced_like_a_list():
@@ -112,6 +125,6 @@ def test_a_scored_file_marks_unsure_answers_and_holds_no_formula(tmp_path):
         sentilab.score_file(model, source, tmp_path / name)
     _, formula, gibberish = csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert formula[0] == "'=1+1"
-    assert gibberish[-1].startswith("unsure")
+    assert gibberish[1:] == ["", "", "", "knows none of these words"]
     cell = openpyxl.load_workbook(tmp_path / "out.xlsx").active["A2"]
     assert (cell.value, cell.data_type) == ("=1+1", "s")

@@ -22,8 +22,8 @@ from safetensors.torch import load, save
 
 import sentilab
 from sentilab import SentilabError, checkpoint
+from sentilab.checkpoint import Store
 from sentilab.model import load_archive
-from sentilab.store import Store
 
 TEXTS = ["not bad at all", "awful, cold and late", "a wonderful film"]
 WEIGHT = "output.weight"
@@ -72,17 +72,24 @@ def weight_as(change, name=WEIGHT):
 
 
 def words_as(change):
-    return "vocabulary.json", lambda content: json.dumps(change(json.loads(content))).encode()
+    def rewrite(content):
+        fields = json.loads(content)
+        words = change(sorted(ids := fields["model"]["vocab"], key=ids.get))
+        fields["model"]["vocab"] = {word: id for id, word in enumerate(words)}
+        return json.dumps(fields).encode()
+
+    return "tokenizer.json", rewrite
 
 
+FILES = "config.json", "model.safetensors", "tokenizer.json", "rows.safetensors", "README.md"
 FAULTS = [
-    *((name, lambda content: content[:-9], name) for name in checkpoint.FILES[:4]),
-    *((name, lambda content: b"", name) for name in checkpoint.FILES[:4]),
-    ("config.json", lambda _: b'{"model_type": "bert"}', "something else wrote it"),
+    *((name, lambda content: content[:-9], name) for name in FILES[:4]),
+    *((name, lambda content: b"", name) for name in FILES[:4]),
+    ("config.json", lambda _: b'{"model": "bert"}', "something else wrote it"),
     ("config.json", lambda _: b"[" * 100_000, "config.json"),
     ("config.json", lambda content: content + b" " * 6_000_000, "over the limit"),
     ("rows.safetensors", lambda _: save({"hashes": torch.ones(3)}), "64-bit hashes"),
-    (*manifest_with("format_version", 2), "version 2.*Upgrade"),
+    (*manifest_with("format_version", 3), "version 3.*Upgrade"),
     (*manifest_with("format_version", "2"), "format_version"),
     (*manifest_with("model", "os.system"), "needs a plugin.*'os.system'"),
     (*manifest_with("labels", ["good", "good"]), "a label occurs twice"),
@@ -106,9 +113,10 @@ FAULTS = [
     (*weight_as(torch.Tensor.long, "frozen.weight"), "int64"),
     (*weight_as(torch.Tensor.t), "size mismatch"),
     ("model.safetensors", lambda _: save({"other": torch.ones(1)}), "Missing key"),
-    (*words_as(lambda words: [*words[:-1], words[0]]), "a word occurs twice"),
-    (*words_as(lambda words: [*words, "one more"]), "size mismatch"),
-    (*words_as(lambda words: [[word] for word in words]), "not a list of words"),
+    (*words_as(lambda words: [*words[:9], *words[8:]]), "not numbered in turn"),
+    (*words_as(lambda words: ["[UNK]", "one more", *words[1:]]), "size mismatch"),
+    (*manifest_with("files", ["../tokenizer.json"]), "is not a .json"),
+    (*manifest_with("files", ["model.py"]), "is not a .json"),
 ]
 
 
@@ -120,7 +128,7 @@ def test_a_spoilt_file_is_refused_with_the_reason(folder, tmp_path, name, spoil,
             sentilab.load(source)
 
 
-@pytest.mark.parametrize("name", checkpoint.REQUIRED)
+@pytest.mark.parametrize("name", FILES[:3])
 def test_a_missing_file_is_named(folder, name):
     (folder / name).unlink()
     with pytest.raises(SentilabError, match=f"{name}: the file is missing"):
@@ -162,7 +170,7 @@ def test_an_archive_carries_the_checkpoint_and_nothing_beside_it(model, folder, 
     (folder / "notes.txt").write_text("private")
     checkpoint.pack(folder, path := tmp_path / "download.zip")
     with zipfile.ZipFile(path) as archive:
-        assert archive.namelist() == [f"mine/{name}" for name in checkpoint.FILES]
+        assert set(archive.namelist()) == {f"mine/{name}" for name in FILES}
     loaded = load_archive(path)
     assert loaded.name == "mine"
     assert np.array_equal(loaded.predict_proba(TEXTS), model.predict_proba(TEXTS))
@@ -235,7 +243,7 @@ KILLED_WHILE_SAVING = """
 import json, os, signal, sys, sentilab
 model = sentilab.load("first")
 print(json.dumps(model.predict_proba(sys.argv[1:]).tolist()), flush=True)
-folder = sentilab.store.Store().home / "models"
+folder = sentilab.checkpoint.Store().home / "models"
 
 for overwrite in (False, True):  # in a fork, which dies with two of its files written
     if not os.fork():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import sentilab
 from sentilab import Contender, SentilabError
-from sentilab.comparing.verdict import Entry, verdict
+from sentilab.comparison.verdict import Entry, verdict
 
 QUICK = {"preset": "debug", "epochs": 2}
 

@@ -13,7 +13,7 @@ import sentilab
 from sentilab import SentilabError
 from sentilab.nn import devices
 from sentilab.plugin import Examples, Training
-from sentilab.registry import registry
+from sentilab.plugin.registry import registry
 from sentilab.training.loop import Loop
 from sentilab_textcnn.network import TextCNN
 from trained import both, quick, random_batch, sample

@@ -13,8 +13,8 @@ from sklearn import metrics
 
 import sentilab
 from sentilab import Dataset, SentilabError, evaluate
-from sentilab.calibration import Calibration
 from sentilab.errors import OptionError
+from sentilab.metrics import Calibration
 from trained import by_hand, sample, trained
 
 CLASSES = ["ant", "bee", "cat"]

@@ -21,7 +21,7 @@ import sentilab
 from sentilab import SentilabError
 from sentilab.cli import app
 from sentilab.explain import highlight, most_faithful
-from sentilab.text.vocabulary import UNKNOWN
+from sentilab.text.tokenizer import UNKNOWN
 from sentilab.views import palette, render
 from trained import both, by_hand, long_review, quick, sample, trained
 
@@ -179,7 +179,7 @@ def test_a_text_with_no_known_word_gets_no_label():
 def test_integrated_gradients_add_up_to_the_change_in_output(architecture, text):
     model = trained(architecture)
     why = model.explain(text, "integrated-gradients", label="positive")
-    batch = model.vocabulary.encode([text])
+    batch = model.tokenizer.encode([text])
     blank = replace(batch, tokens=np.full_like(batch.tokens, UNKNOWN))
     output, baseline = (float(model.network(b).diff()) for b in (batch, blank))
     change = (output - baseline) / model.calibration.temperature

@@ -191,7 +191,7 @@ def large_job(architecture, monkeypatch):
     """A model, enough texts for the compiled scanner and the kernels, and their probabilities."""
     monkeypatch.setenv("CPU_CORES", "3")
     model, texts = trained(architecture), sample().texts * 3
-    assert model.network.goes_fast(model.vocabulary.encode(texts))
+    assert model.network.goes_fast(model.tokenizer.encode(texts))
     return model, texts, model.predict_proba(texts)
 
 

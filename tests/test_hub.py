@@ -8,6 +8,7 @@ import threading
 import traceback
 import zipfile
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pytest
@@ -15,9 +16,12 @@ from huggingface_hub import ModelCard, constants
 
 import sentilab
 from fake_hub import DROP, SILENCE, FakeHub
-from sentilab import SentilabError, distribution
-from sentilab.hub import PUBLIC_WARNING, check_push, client, withhold_login
+from sentilab import SentilabError
+from sentilab.errors import SentilabWarning
+from sentilab.hub import client, withhold_login
 from sentilab.model import load_from_hub
+from sentilab.publishing import distribution
+from sentilab.publishing.push import PUBLIC_WARNING, check_push
 
 TEXTS = ["not bad at all", "awful, cold and late", "a wonderful film"]
 REPO = "alice/reviews"
@@ -58,7 +62,7 @@ def test_a_push_is_one_private_commit_whose_snippet_runs_in_a_new_process(model,
     assert repo.private
     assert [set(files) - {".gitattributes"} for files in repo.commits.values()] == [
         set(),
-        {"README.md", "config.json", "model.safetensors", "vocabulary.json", distribution.WHEEL},
+        {"README.md", "config.json", "model.safetensors", "tokenizer.json", distribution.WHEEL},
     ]
 
     snippet = re.search(r"```python\n(.*?)```", repo.files["README.md"].decode(), re.S)[1]
@@ -107,10 +111,10 @@ def test_revisions_load_and_the_cache_serves_offline(model, hub, token, monkeypa
     check()
     with pytest.raises(SentilabError, match="no such revision"):
         sentilab.load(f"{REPO}@v9")
-    hub.status = DROP
-    check()
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    check()
+    for hub.status, offline in (DROP, False), (500, False), (None, True):
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline)
+        with pytest.warns(SentilabWarning, match=f"cached copy of {REPO} from {date.today()}"):
+            check()
     with pytest.raises(SentilabError, match="HF_HUB_OFFLINE"):
         sentilab.load("alice/other")
 
@@ -120,11 +124,12 @@ def test_a_broken_download_leaves_the_last_whole_copy(model, hub, token, monkeyp
     sentilab.load(REPO)
     replace(model, labels=["sad", "glad"]).push(REPO)
     hub.status, hub.failing = 503, "model.safetensors"
-    assert sentilab.load(REPO).labels == model.labels
+    with pytest.warns(SentilabWarning, match="cached copy.*503"):
+        assert sentilab.load(REPO).labels == model.labels
 
 
 def test_a_hub_id_is_accepted_wherever_a_checkpoint_is(model, hub, token, run):
-    model.push(REPO)
+    assert same(sentilab.load(model.push(REPO)), model)  # by its link
     child = sentilab.train("textcnn", "sample", preset="debug", init=REPO, epochs=1)
     assert child.training.continued_from == "reviews"
     assert model.predict(["awful"])[0] in run("predict", "awful", "-m", f"{REPO}@main").out
@@ -141,7 +146,7 @@ def test_visitors_get_nothing_of_the_owners(model, hub, token, monkeypatch, wher
         withhold_login()
     hub.requests.clear()
 
-    with pytest.raises(SentilabError, match="Sign in first"):
+    with pytest.raises(SentilabError, match="needs a Hub token"):
         model.push("alice/more")
     visitor = hub.sign_up("bob")
     for hub.status, reason in [(None, "Found no"), (503, "answered 503")]:
@@ -224,7 +229,7 @@ def test_a_repo_that_turns_up_public_after_the_check_gets_nothing(model, hub, to
 
 
 FAILURES = {
-    401: r"401.*Get a new one|Found no.*sign in",
+    401: r"(401.*has expired|Found no).*Sign in",
     403: "403.*write access",
     404: "404.*Check the name",
     429: "429.*wait",
@@ -281,5 +286,5 @@ def test_glove_comes_from_the_hub_by_name(hub):
     hub.add("stanfordnlp/glove", "glove.6B.zip", packed.getvalue())
     for hub.status in (None, DROP):
         model = sentilab.train("textcnn", "sample", preset="debug", vectors="glove", epochs=1)
-        row = model.vocabulary.ids["zeugma"]
+        row = model.tokenizer.ids["zeugma"]
         assert model.network.frozen.weight[row].tolist() == [4, 3, 2, 1]

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 import sentilab
 from sentilab.plugin import Batch, Subject, offsets_of
-from sentilab.registry import registry
+from sentilab.plugin.registry import registry
 from sentilab_recurrent.asc import pool_pairs
 from sentilab_recurrent.attention import AttentionConfig, Attentive
 from sentilab_recurrent.layers import Bidirectional, Phrases, Tokens, last_states

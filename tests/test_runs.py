@@ -10,8 +10,8 @@ import pytest
 
 import sentilab
 from sentilab import SentilabError
+from sentilab.checkpoint import Store
 from sentilab.runs import Runs, files
-from sentilab.store import Store
 from sentilab.views import render
 from trained import quick, sample
 

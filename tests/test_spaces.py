@@ -21,10 +21,11 @@ from packaging.requirements import Requirement
 import sentilab
 from fake_hub import FakeHub
 from fake_zero_gpu import AS_A_CUDA_BUILD, FakeZeroGPU
-from sentilab import SentilabError, distribution, paths
+from sentilab import SentilabError, paths
 from sentilab.authoring import new_plugin
+from sentilab.checkpoint import Store
+from sentilab.publishing import distribution
 from sentilab.spaces import deploy
-from sentilab.store import Store
 from serving import ROOT, serving
 
 SPACE = "alice/lab"
@@ -53,7 +54,7 @@ def own_home(tmp_path_factory):
         patch.setenv("SENTILAB_HOME", str(folder))
         model = sentilab.train("spacious", "sample", preset="debug", keep_pretrained_words=False)
         for name in ("mine", "not-for-show"):
-            Store().keep(model, name)
+            model.keep_in(Store(), name)
     return folder
 
 

@@ -150,7 +150,7 @@ def test_init_continues_with_new_words_and_labels(architecture):
     assert child.labels == ["mixed", "negative", "positive"]
     texts = ["zorblat it zorblat", "An awful, boring film.", "A wonderful, delicious meal."]
     assert child.predict(texts) == child.labels
-    assert set(parent.vocabulary.words) < set(child.vocabulary.words)
+    assert set(parent.tokenizer.words) < set(child.tokenizer.words)
     assert child.training.continued_from == parent.name
     parents_rows, _ = sample().split(0.1, seed=0)
     assert sentilab.evaluate(child, parents_rows).rows_seen_in_training == len(parents_rows)

@@ -13,7 +13,7 @@ GLOVE = "good 1 0.5 0 0\nBad -1 0 0.25 0\nbad 9 9 9 9\nunseen 0 0 0 2\n"
 
 
 def start_of(model, word):
-    return model.network.frozen.weight[model.vocabulary.ids[word]]
+    return model.network.frozen.weight[int(model.tokenizer.lookup([word])[0])]
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,7 @@ import sentilab
 from fake_zero_gpu import AS_A_CUDA_BUILD, FakeZeroGPU
 from sentilab import SentilabError
 from sentilab.nn import devices
-from sentilab.spaces import zero_gpu
-from sentilab.training import loop
+from sentilab.training import loop, zero_gpu
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="ZeroGPU forks, on Linux")
 

@@ -9,9 +9,9 @@ import pytest
 import torch
 
 import sentilab
-from sentilab.calibration import Calibration
+from sentilab.metrics import Calibration
 from sentilab.plugin import Batch, Network, WordVectors, offsets_of
-from sentilab.text.vocabulary import Vocabulary
+from sentilab.text.words import WordTokenizer
 
 both = pytest.mark.parametrize("architecture", ["textcnn", "sakcnn"])
 
@@ -68,7 +68,7 @@ def by_hand(votes, labels=("negative", "positive"), temperature=1.0, name="by-ha
     return replace(
         trained("textcnn"),
         network=Votes(torch.tensor([[0.0] * len(labels), *rows])).eval(),
-        vocabulary=Vocabulary(list(votes), "words"),
+        tokenizer=WordTokenizer.of(list(votes), "words", not "".join(votes).isascii()),
         labels=list(labels),
         calibration=Calibration(temperature, 0.6),
         name=name,

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Any
 from sentilab.errors import SentilabError
 
 if TYPE_CHECKING:
-    from sentilab.comparing import Contender, compare
-    from sentilab.data import Dataset
+    from sentilab.analysis import score_file
+    from sentilab.comparison import Contender, compare
+    from sentilab.data import Dataset, read
     from sentilab.evaluation import evaluate
     from sentilab.model import Model, load
-    from sentilab.reading import read
-    from sentilab.scoring import score_file
-    from sentilab.trainer import train
+    from sentilab.training.trainer import train
     from sentilab.views.report import write_report
 
 __version__ = "0.1.0"
@@ -32,15 +31,15 @@ __all__ = [
 
 # Imported on first use, so that `sentilab --help` need not wait for torch.
 _HOMES = {
-    "Contender": "comparing",
+    "Contender": "comparison",
     "Dataset": "data",
     "Model": "model",
-    "compare": "comparing",
+    "compare": "comparison",
     "evaluate": "evaluation",
     "load": "model",
-    "read": "reading",
-    "score_file": "scoring",
-    "train": "trainer",
+    "read": "data",
+    "score_file": "analysis",
+    "train": "training",
     "write_report": "views.report",
 }
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import torch
 
 from sentilab.data import NAMED, DatasetSpec
+from sentilab.explain.methods import SPECS
 from sentilab.hookspecs import hookimpl
-from sentilab.methods import SPECS
 from sentilab.nn.network import Network
-from sentilab.specs import ExplainerSpec, Saved, Training
+from sentilab.plugin import ExplainerSpec, Saved, Training
 from sentilab.training.loop import fit
 
 

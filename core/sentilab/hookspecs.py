@@ -3,13 +3,24 @@
 `train_model` and `load_model` are asked only about the models that their own plugin registers.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pluggy
 
-from sentilab.data import DatasetSpec
-from sentilab.nn.network import Network
-from sentilab.specs import ExplainerSpec, ModelSpec, Saved, Training
+if TYPE_CHECKING:
+    from sentilab.plugin import (
+        DatasetSpec,
+        ExplainerSpec,
+        Imported,
+        ModelSpec,
+        Network,
+        Saved,
+        Training,
+    )
 
 hookspec = pluggy.HookspecMarker("sentilab")
 hookimpl = pluggy.HookimplMarker("sentilab")
@@ -38,3 +49,8 @@ def train_model(training: Training) -> Network | None:
 @hookspec(firstresult=True)
 def load_model(saved: Saved) -> Network | None:
     """Return the network that these weights belong to, or None to leave it to the core."""
+
+
+@hookspec(firstresult=True)
+def import_model(folder: Path) -> Imported | None:
+    """Return the model that another library saved in this folder, or None if it is not yours."""

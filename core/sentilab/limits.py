@@ -13,6 +13,7 @@ MAX_UNPACKING_MEMORY = 4 * MAX_UNPACKED_BYTES  # for a workbook, or a batch of P
 MAX_ROW_CHARACTERS = 2_000_000
 MAX_TEXT_CHARACTERS = 200_000
 MAX_CLASSES = 200
+MAX_MODEL_BYTES = 3000 * MEGABYTE  # of one that comes from an archive or the Hub
 
 
 def check_texts(texts: Sequence[str], first_row: int = 1) -> None:

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import platformdirs
 
-_PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parent
 # A checkout keeps `checkpoints/` and `plugins/` beside `core/`; a wheel keeps its checkpoints
 # inside the package, and its plugins are found through entry points.
-_ROOT = _PACKAGE.parents[1] if _PACKAGE.parent.name == "core" else _PACKAGE
-BUNDLED_CHECKPOINTS = _ROOT / "checkpoints"
-BUNDLED_PLUGINS = _ROOT / "plugins"
+ROOT = PACKAGE.parents[1] if PACKAGE.parent.name == "core" else PACKAGE
+IS_INSTALLED = ROOT == PACKAGE  # else a checkout or a Space, which has no package metadata
+BUNDLED_CHECKPOINTS = ROOT / "checkpoints"
+BUNDLED_PLUGINS = ROOT / "plugins"
 
 
 def home() -> Path:

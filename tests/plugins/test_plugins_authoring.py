@@ -7,7 +7,7 @@ import pytest
 from plugin_tools import drop, installed_plugin
 from sentilab import paths
 from sentilab.authoring import check, scaffold
-from sentilab.registry import Registry, registry
+from sentilab.plugin.registry import Registry, registry
 
 BUILT_IN = list(Registry(paths.BUNDLED_PLUGINS).models)
 

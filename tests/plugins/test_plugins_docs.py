@@ -12,7 +12,7 @@ import sentilab
 from plugin_tools import drop, pip_install
 from sentilab.authoring import check
 from sentilab.plugin import ModelSpec, Saved, Training
-from sentilab.registry import HOOKS
+from sentilab.plugin.registry import HOOKS
 
 DOC = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"^### `(.*?)`\n(.*?)(?=^##|\Z)", DOC, re.DOTALL | re.MULTILINE))

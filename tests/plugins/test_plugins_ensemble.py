@@ -9,7 +9,7 @@ from pydantic import create_model
 import sentilab
 from sentilab.authoring.toy import toy_task
 from sentilab.errors import SentilabError, Stopped
-from sentilab.registry import registry
+from sentilab.plugin.registry import registry
 from sentilab_ensemble.blend import fit_blend
 
 TEXTS = ["the film was good", "awful food", "it was okay"]

@@ -8,12 +8,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
+from sentilab.text.vocabulary import Vocabulary
 
 import sentilab
 from sentilab.authoring.toy import toy_task
 from sentilab.errors import SentilabError, Stopped
 from sentilab.plugin import Batch, Examples, Training, find_model, offsets_of, train_network
-from sentilab.text.vocabulary import Vocabulary
 from sentilab_nbsvm import ngrams
 from sentilab_nbsvm.network import NBSVM, NBSVMConfig
 from sentilab_nbsvm.svm import SVM

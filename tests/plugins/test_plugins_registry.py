@@ -8,7 +8,7 @@ import sentilab
 from plugin_tools import drop
 from sentilab import SentilabError
 from sentilab.authoring.toy import toy_task
-from sentilab.registry import Registry, registry
+from sentilab.plugin.registry import Registry, registry
 
 HEAD = """
 import numpy as np

@@ -14,13 +14,14 @@ import torch
 from sentilab.authoring.toy import toy_task
 from sentilab.errors import SentilabError, Stopped
 from sentilab.model import Model, load
-from sentilab.nn.config import Config
+from sentilab.nn.inference import logits_of, token_cost
 from sentilab.nn.network import FAST_FROM, Network
-from sentilab.nn.scoring import logits_of
-from sentilab.registry import describe, registry
-from sentilab.specs import ModelSpec
-from sentilab.text.vocabulary import UNKNOWN, Vocabulary
-from sentilab.trainer import train
+from sentilab.plugin import ModelSpec
+from sentilab.plugin.config import Config
+from sentilab.plugin.registry import describe, registry
+from sentilab.text.tokenizer import UNKNOWN, Tokenizer
+from sentilab.text.words import WordTokenizer
+from sentilab.training.trainer import train
 
 _ROWS, _EPOCHS, _LEARNT = 480, 5, 0.9
 _TOLERANCE = 1e-3  # of a logit
@@ -110,7 +111,7 @@ def _expect_same(first: np.ndarray, second: np.ndarray, when: str) -> None:
 
 def _logits(model: Model, texts: list[str]) -> np.ndarray:
     """Not probabilities, which hide any fault once they are near 0 and 1."""
-    return logits_of(model.network, model.vocabulary.encode(texts))
+    return logits_of(model.network, model.tokenizer.encode(texts))
 
 
 def _expect_learnt(model: Model) -> None:
@@ -138,8 +139,13 @@ def _settings(trial: _Trial) -> None:
 )
 def _shapes(trial: _Trial) -> None:
     config = trial.spec.configure(trial.preset)
-    vocabulary, batch = Vocabulary.gather(_TEXTS, "words")
-    network = trial.spec.build(config, torch.zeros(len(vocabulary), config.dimensions), 2)
+    tokenizer: Tokenizer
+    if trial.spec.tokenizer is WordTokenizer:
+        tokenizer, dimensions = WordTokenizer.gather(_TEXTS, "words")[0], config.dimensions
+    else:
+        tokenizer, dimensions = trial.spec.tokenizer.start(config), 0
+    batch = tokenizer.encode(_TEXTS)
+    network = trial.spec.build(config, torch.zeros(len(tokenizer), dimensions), 2)
     _expect(isinstance(network, Network), f"build returns a {type(network).__name__}.")
     vectors = network.embed(batch.ids)
     _expect(
@@ -195,8 +201,11 @@ def _independent(trial: _Trial) -> None:
 )
 def _forward(trial: _Trial) -> None:
     network = trial.model.network
-    for rows in (2, FAST_FROM // 7):  # a toy text has 7 tokens or more, so these go fast
-        batch = trial.model.vocabulary.encode(toy_task(2, rows).texts)
+    for rows in (
+        2,
+        FAST_FROM // 7 // token_cost(network),
+    ):  # a toy text has 7 tokens or more, so these go fast
+        batch = trial.model.tokenizer.encode(toy_task(2, rows).texts)
         plain = network.classify(network.embed(batch.ids), batch)
         _expect_same(network(batch).numpy(), plain.numpy(), "between forward and classify")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from string import Template
 
 from sentilab.errors import SentilabError
-from sentilab.registry import registry
+from sentilab.plugin.registry import registry
 
 _TEMPLATES = Path(__file__).with_name("template")
 _LONGEST_NAME = 30

@@ -17,7 +17,8 @@ from typer import Argument, Option
 import sentilab
 
 if TYPE_CHECKING:
-    from sentilab import Dataset, Model
+    from sentilab.data import Dataset
+    from sentilab.model import Model
 
 # No markup: a user's "[red]" or ":smile:" is text. Notes and progress go to `errors`.
 output = Console(markup=False, emoji=False, highlight=False)
@@ -74,13 +75,13 @@ def read(
 
 
 def load_models(names: list[str] | None, texts: Sequence[str], device: str = "auto") -> list[Model]:
-    from sentilab.classifier import knowing
-    from sentilab.store import Store
+    from sentilab.checkpoint import Store
+    from sentilab.model import able_to_read
 
     if names:
         return [sentilab.load(name, device=device) for name in names]
     bundled = [sentilab.load(e.name, device=device) for e in Store().entries() if e.bundled]
-    return knowing(bundled, texts) or bundled
+    return able_to_read(bundled, texts) or bundled
 
 
 def settings_from(given: list[str] | None) -> dict[str, Any]:

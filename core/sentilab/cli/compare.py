@@ -23,7 +23,7 @@ from sentilab.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from sentilab.comparing import Contender, Step
+    from sentilab.comparison import Contender, Step
 
 Architectures = Annotated[
     list[str],
@@ -57,9 +57,9 @@ def compare(
     json: Json = False,
 ) -> None:
     """Train several models on equal terms, and name the best. If interrupted, run it again."""
-    from sentilab import comparing
-    from sentilab.comparing.contenders import line_up
-    from sentilab.comparing.results import reserve
+    from sentilab import comparison
+    from sentilab.comparison.contenders import line_up
+    from sentilab.comparison.results import reserve
     from sentilab.data import parse_pairs
 
     # Whatever can be refused is refused before the long part.
@@ -80,7 +80,7 @@ def compare(
 
     try:
         with _reporter() as report:
-            results = comparing.compare(
+            results = comparison.compare(
                 contenders, dataset, preset=preset, seeds=seeds, test=scored, device=device,
                 progress=report, **shared,
             )  # fmt: skip
@@ -101,7 +101,7 @@ def compare(
 
 
 def _contender(typed: str) -> Contender:
-    from sentilab.comparing import Contender
+    from sentilab.comparison import Contender
 
     model, *own = re.split(r":(?=[\w-]+=)", typed)  # any other colon belongs to a value
     return Contender(model, common.settings_from(own))

@@ -65,9 +65,13 @@ def evaluate(
         common.print_json(comparison.to_dict() | {"slices": slices, "drivers": phrases})
         return
 
+    from sentilab.metrics import with_interval
+
     _show(comparison)
     for name, groups in slices.items():
-        rows = [(s.group, s.model, f"{s.rows:,}", f"{s.accuracy:.1%}") for s in groups]
+        rows = [
+            (s.group, s.model, f"{s.rows:,}", with_interval(s.accuracy, s.rows)) for s in groups
+        ]
         print_table([name, "Model", "Rows", "Accuracy"], rows)
     for name, by_class in phrases.items():
         lists = [(c, ", ".join(d.phrase for d in found)) for c, found in by_class.items()]
@@ -91,15 +95,11 @@ def _show(comparison: Comparison) -> None:
     header = ["Model", "Accuracy", "95% interval", "Macro-F1", "Majority", "Calibration error"]
     print_table(header, rows, f"{comparison.data.name}: {len(comparison.data):,} rows")
     for name, result in results.items():
-        classes = zip(result.per_class.items(), result.confusion.tolist(), strict=True)
+        columns = dict(zip((f"said {x}" for x in result.labels), result.confusion.T, strict=True))
+        columns |= {"no label": result.no_label_by_class} if result.no_label else {}
+        classes = zip(result.per_class.items(), zip(*columns.values(), strict=True), strict=True)
         print_table(
-            [
-                "True label",
-                *(f"said {label}" for label in result.labels),
-                "Precision",
-                "Recall",
-                "F1",
-            ],
+            ["True label", *columns, "Precision", "Recall", "F1"],
             [
                 (c, *counts, *(f"{x:.1%}" for x in (f.precision, f.recall, f.f1)))
                 for (c, f), counts in classes

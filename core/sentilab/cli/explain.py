@@ -10,8 +10,8 @@ from sentilab.cli import common
 from sentilab.cli.common import Json, Models, plain
 
 if TYPE_CHECKING:
-    from sentilab import Model
     from sentilab.explain import Explanation
+    from sentilab.model import Model
 
 _WORDS_LISTED = 6
 

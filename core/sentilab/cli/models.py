@@ -14,8 +14,8 @@ def models(
     json: Json = False,
 ) -> None:
     """List the models, the architectures and the plugins, or describe one."""
-    from sentilab.registry import registry
-    from sentilab.store import Store
+    from sentilab.checkpoint import Store
+    from sentilab.plugin.registry import registry
 
     if delete:
         if name is None:
@@ -31,34 +31,33 @@ def models(
 
 
 def _list_all(json: bool) -> None:
-    from sentilab.registry import registry
-    from sentilab.store import Store
+    from sentilab.checkpoint import Store
+    from sentilab.plugin.registry import registry
 
     entries, found = Store().entries(), registry()
+    architectures = {n: f"{s.description} {s.lacks}".strip() for n, s in found.models.items()}
     if json:
         listed = [
             {"name": e.name, "folder": str(e.folder), "bundled": e.bundled, "problem": e.problem}
             | (e.manifest.model_dump(include={"model", "labels"}) if e.manifest else {})
             for e in entries
         ]
-        architectures = {name: spec.description for name, spec in found.models.items()}
         print_json({"models": listed, "architectures": architectures, "plugins": found.plugins})
         return
     rows = [
-        (e.name, m.model, ", ".join(m.labels), m.training.data, f"{m.training.accuracy:.1%}")
+        (e.name, m.model, ", ".join(m.labels), m.training.data, m.training.accuracy_reading)
         for e in entries
         if (m := e.manifest)
     ]
     print_table(["Name", "Architecture", "Labels", "Data", "Validation"], rows, "Models")
-    described = [(name, spec.description) for name, spec in found.models.items()]
-    print_table(["Name", "What it does"], described, "Architectures to train")
+    print_table(["Name", "What it does"], architectures.items(), "Architectures to train")
     say(*(entry.problem for entry in entries if entry.problem))
     say(*(f"The plugin {p.name} is not in use: {p.problem}" for p in found.plugins if p.problem))
 
 
 def _show_settings(name: str, json: bool) -> None:
-    from sentilab.nn.config import as_typed
-    from sentilab.registry import registry
+    from sentilab.plugin.config import as_typed
+    from sentilab.plugin.registry import registry
 
     spec = registry().model(name)
     presets = {preset: spec.configure(preset).model_dump() for preset in spec.preset_names}
@@ -73,7 +72,7 @@ def _show_settings(name: str, json: bool) -> None:
 
 
 def _show_card(name: str, json: bool) -> None:
-    from sentilab import load
+    from sentilab.model import load
 
     model = load(name)
     if json:

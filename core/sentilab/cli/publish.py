@@ -69,7 +69,7 @@ def _visibility(public: bool) -> str:
 
 
 def _warn_of_vocabulary(ask: bool) -> None:
-    from sentilab.hub import PUBLIC_WARNING
+    from sentilab.publishing.push import PUBLIC_WARNING
 
     common.errors.print(PUBLIC_WARNING)
     if ask and sys.stdin.isatty():

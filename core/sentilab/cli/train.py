@@ -12,7 +12,6 @@ from typer import Argument, Option
 import sentilab
 from sentilab.cli import common
 from sentilab.cli.common import (
-    Data,
     Device,
     Json,
     LabelColumnName,
@@ -26,12 +25,14 @@ from sentilab.cli.common import (
 from sentilab.errors import SentilabError
 
 if TYPE_CHECKING:
-    from sentilab.specs import Progress
+    from sentilab.plugin import Progress
 
 
 def train(
     architecture: Annotated[str, Argument(help="One of those that `sentilab models` lists.")],
-    data: Data,
+    data: Annotated[
+        list[str] | None, Argument(help="Labelled texts, as for `inspect`. A teacher needs none.")
+    ] = None,
     text: TextColumnName = None,
     label: LabelColumnName = None,
     stars: Stars = None,
@@ -42,15 +43,19 @@ def train(
     seed: Annotated[int, Option(help="The same seed gives the same model on a CPU.")] = 0,
     device: Device = "auto",
     init: Annotated[str | None, Option(help="Continue from this model.")] = None,
+    teacher: Annotated[str | None, Option(help="Learn this model's probabilities too.")] = None,
+    unlabelled: Annotated[
+        str | None, Option(help="A file of more texts, which the teacher labels.")
+    ] = None,
     name: Annotated[str | None, Option(help="Keep it among your models by this name.")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Or save it here.")] = None,
     push: Annotated[str | None, Option(help="Then push it to this private Hub repo.")] = None,
     json: Json = False,
 ) -> None:
     """Train a model and save it. Ctrl-C stops early and keeps the best epoch."""
-    from sentilab import hub
-    from sentilab.registry import registry
-    from sentilab.store import Store
+    from sentilab.checkpoint import Store
+    from sentilab.plugin.registry import registry
+    from sentilab.publishing.push import check_push
 
     # Whatever can be refused is refused before the long part.
     keywords, store = common.settings_from(settings), Store()
@@ -62,19 +67,19 @@ def train(
     if name:
         store.new_folder(name)
     if push:
-        hub.check_push(push)
-    dataset = common.read(data, text, label, stars, renames, sheet)
-    common.note(*dataset.notes, *dataset.skipped_notes)
+        check_push(push)
+    if dataset := common.read(data, text, label, stars, renames, sheet) if data else None:
+        common.note(*dataset.notes, *dataset.skipped_notes)
 
     with _stop_on_interrupt() as stop, _reporter() as report:
         model = sentilab.train(
             architecture, dataset, preset=preset, seed=seed, device=device, init=init,
-            progress=report, stop=stop, **keywords,
+            teacher=teacher, unlabelled=unlabelled, progress=report, stop=stop, **keywords,
         )  # fmt: skip
     try:
-        folder = model.save(output) if output else store.keep(model, name or "")
+        folder = model.save(output) if output else model.keep_in(store, name or "")
     except SentilabError as error:
-        raise SentilabError(f"{error} It is kept as {store.keep(model).name} instead.") from None
+        raise SentilabError(f"{error} It is kept as {model.keep_in(store).name} instead.") from None
 
     source = str(folder) if output else folder.name
     if not json:
@@ -108,6 +113,8 @@ def _stop_on_interrupt() -> Iterator[threading.Event]:
 
 @contextmanager
 def _reporter() -> Iterator[Callable[[Progress], None]]:
+    from sentilab.metrics import with_interval
+
     with common.progress_bar() as bar:
         task = bar.add_task("Preparing", total=None)
 
@@ -117,8 +124,8 @@ def _reporter() -> Iterator[Callable[[Progress], None]]:
             elif epoch := event.epoch:
                 common.note(
                     f"Epoch {epoch.number} of {event.epochs}: loss {epoch.loss:.3f}, accuracy "
-                    f"{epoch.accuracy:.1%}, precision {epoch.precision:.1%}, recall "
-                    f"{epoch.recall:.1%}, {epoch.seconds:.1f} s"
+                    f"{with_interval(epoch.accuracy, epoch.rows or 1)}, precision "
+                    f"{epoch.precision:.1%}, recall {epoch.recall:.1%}, {epoch.seconds:.1f} s"
                 )
             else:
                 left = f", {event.seconds_left:.0f} s left" if event.seconds_left else ""

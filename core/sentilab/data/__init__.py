@@ -6,7 +6,7 @@ from sentilab.data.columns import Proposal
 from sentilab.data.dataset import Dataset
 from sentilab.data.labels import LabelMatch, match_labels, polarity
 from sentilab.data.named import NAMED, DatasetSpec
-from sentilab.data.reading import read_file, read_table
+from sentilab.data.reading import read, read_file, read_named, read_table, read_texts
 from sentilab.data.summary import Preview, preview
 from sentilab.data.table import Table
 from sentilab.data.writing import write_rows
@@ -25,8 +25,11 @@ __all__ = [
     "peek",
     "polarity",
     "preview",
+    "read",
     "read_file",
+    "read_named",
     "read_table",
+    "read_texts",
     "scored_name",
     "write_rows",
 ]

@@ -14,6 +14,40 @@ from sentilab.data.table import Table
 from sentilab.errors import SentilabError, collect_notices
 
 
+def read(
+    source: str | Path | Sequence[str | Path],
+    *,
+    text: str | int | None = None,
+    label: str | int | None = None,
+    stars: int | None = None,
+    sheet: str | int | None = None,
+) -> Dataset:
+    """Labelled texts from a file, a folder, a Hub data set or a known name such as `imdb:test`.
+
+    `text` and `label` name the columns. `stars` groups ratings into 2 or 3 classes. `sheet`
+    names one sheet of a workbook; otherwise all those that share their columns are read.
+    """
+    # Unlike pathlib, os.path does not raise for a name that is too long.
+    is_name = isinstance(source, str) and "/" not in source and not os.path.exists(source)  # noqa: PTH110
+    if is_name and (data := read_named(str(source))):
+        return data.group_stars(stars) if stars else data
+    return read_file(source, text=text, label=label, stars=stars, sheet=sheet)
+
+
+def read_named(name_and_split: str) -> Dataset | None:
+    """A registered data set, such as `imdb:test`, or None. It never reads a path."""
+    from sentilab.plugin.registry import registry  # loads torch, which reading a file does not need
+
+    name, _, split = name_and_split.partition(":")
+    spec = registry().datasets.get(name)
+    if spec is None:
+        return None
+    with collect_notices() as notices:
+        data = spec.load(split or "train")
+    data.notes += [notice for notice in dict.fromkeys(notices) if notice not in data.notes]
+    return data
+
+
 def read_table(source: Location | Sequence[Location], *, sheet: SheetChoice = None) -> Table:
     """Read a file, a folder, a list with a file for each class, or `owner/name[:split]`."""
     if isinstance(source, list | tuple) and source:
@@ -39,6 +73,18 @@ def read_file(
 ) -> Dataset:
     """Read labelled texts. Columns that are not named are proposed from their contents."""
     return read_table(source, sheet=sheet).dataset(text, label, stars)
+
+
+def read_texts(source: Location) -> list[str]:
+    """The texts alone, of a file that need have no labels or of a known data set."""
+    if not os.path.exists(source) and (data := read_named(str(source))):  # noqa: PTH110
+        return data.texts
+    table = read_table(source)
+    if (proposal := table.propose()).text is None:
+        raise SentilabError(
+            f"Cannot tell which column of {table.name} holds the texts. Call it text."
+        )
+    return table.columns[proposal.text]
 
 
 def _existing(location: object) -> Path:

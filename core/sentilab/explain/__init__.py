@@ -3,7 +3,6 @@
 from sentilab.explain.drivers import Driver, driving_phrases
 from sentilab.explain.edits import Edit
 from sentilab.explain.explanation import (
-    DEFAULT_METHOD,
     Explanation,
     Highlights,
     Phrase,
@@ -15,6 +14,7 @@ from sentilab.explain.explanation import (
 )
 from sentilab.explain.faithfulness import Faithfulness
 from sentilab.explain.flip import Flip, find_flip
+from sentilab.model import DEFAULT_METHOD
 
 __all__ = [
     "DEFAULT_METHOD",

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from sentilab.classifier import Classifier, as_texts
+from sentilab.errors import check_cancelled
+from sentilab.model import Classifier, as_texts
 from sentilab.nn.batch import Batch, offsets_of
+from sentilab.nn.inference import token_cost
 from sentilab.nn.network import Network
-from sentilab.specs import against_the_rest
-from sentilab.text.tokenizer import tokenize
-from sentilab.text.vocabulary import UNKNOWN
+from sentilab.plugin.explainers import against_the_rest
+from sentilab.text.tokenizer import UNKNOWN
 
 _MOST_TOKENS = 800_000  # counted once for each class; a larger set is sampled
 _PIECE = 4_000  # tokens whose gradients still fit the processor's cache
@@ -32,22 +33,27 @@ def driving_phrases(
 ) -> dict[str, list[Driver]]:
     """For each class, the phrases of up to three tokens that most push texts towards it."""
     texts = as_texts(texts)
-    whole = model.vocabulary.cut(model.vocabulary.encode(texts))
+    whole = model.tokenizer.cut(model.tokenizer.encode(texts))
     rows = np.random.default_rng(0).permutation(np.flatnonzero(whole.lengths))
-    rows = rows[offsets_of(whole.lengths[rows])[:-1] < _MOST_TOKENS / len(model.labels)]
+    cost = token_cost(model.network)
+    rows = rows[offsets_of(whole.lengths[rows])[:-1] < _MOST_TOKENS / len(model.labels) / cost]
     if not len(rows):
         return {label: [] for label in model.labels}
     batch = whole.select(rows)
-    scores = np.concatenate([_attribute(model.network, piece) for piece in batch.pieces(_PIECE)])
+    pieces = batch.pieces(max(_PIECE // cost, 500))
+    scores = np.concatenate([_attribute(model.network, piece) for piece in pieces])
     scores /= model.calibration.temperature
     phrases = [_tally(model, batch, scores, size) for size in range(1, _LONGEST + 1)]
     starts, sizes, effects, counts = (np.concatenate(part) for part in zip(*phrases, strict=True))
 
     def typed(phrase: int) -> str:
+        """As it stands in one of the texts, or "" if it is only a part of a word there."""
         owner = batch.owners[starts[phrase]]
         text, first = texts[rows[owner]], starts[phrase] - batch.text_offsets[owner]
-        spans = tokenize(text, model.vocabulary.unit)
-        return text[spans[first].start : spans[first + sizes[phrase] - 1].end]
+        spans = model.tokenizer.spans(text)
+        own, others = spans[first : first + sizes[phrase]], spans
+        del others[first : first + sizes[phrase]]
+        return text[own[0][0] : own[-1][1]] if set(own).isdisjoint(others) else ""
 
     # Divided by the root of its length, so that a strong word ranks above phrases that hold it.
     strength = effects * (counts / (counts + _PRIOR_TEXTS) / np.sqrt(sizes))[:, None]
@@ -58,10 +64,10 @@ def driving_phrases(
             if len(drivers[label]) == count or strength[phrase, column] <= 0:
                 break
             words = set(batch.tokens[starts[phrase] : starts[phrase] + sizes[phrase]].tolist())
-            if not words & used:
+            if not words & used and (shown := typed(phrase)):
                 used |= words
                 drivers[label].append(
-                    Driver(typed(phrase), float(effects[phrase, column]), int(counts[phrase]))
+                    Driver(shown, float(effects[phrase, column]), int(counts[phrase]))
                 )
     return drivers
 
@@ -69,6 +75,7 @@ def driving_phrases(
 @torch.inference_mode(False)
 def _attribute(network: Network, batch: Batch) -> np.ndarray:
     """[tokens, classes]. Texts do not affect each other, so one backward pass serves them all."""
+    check_cancelled()
     vectors = network.embed(batch.ids).detach()
     parts = []
     for point in _PATH:
@@ -86,9 +93,9 @@ def _tally(
 ) -> tuple[np.ndarray, ...]:
     """Each repeated phrase of this size: its first offset, size, mean effects and text count."""
     spans = np.arange(max(len(batch.tokens) - size + 1, 0))[:, None] + np.arange(size)
-    unfit = model.vocabulary.is_punctuation[batch.tokens] | (batch.tokens == UNKNOWN)
+    unfit = model.tokenizer.is_punctuation[batch.tokens] | (batch.tokens == UNKNOWN)
     spans = spans[~unfit[spans].any(axis=1) & ~batch.opens_sentence[spans[:, 1:]].any(axis=1)]
-    keys = np.ravel_multi_index(tuple(batch.tokens[spans].T), [len(model.vocabulary)] * size)
+    keys = np.ravel_multi_index(tuple(batch.tokens[spans].T), [len(model.tokenizer)] * size)
     _, first, phrase, occurrences = np.unique(keys, True, True, True)
     totals = np.zeros((len(first), scores.shape[1]))
     np.add.at(totals, phrase, scores[spans].sum(axis=1))

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import regex
 
-from sentilab.text.tokenizer import APOSTROPHE, LETTER, MARK, normalize, tokenize
-from sentilab.text.vocabulary import is_word
+from sentilab.text import chinese
+from sentilab.text.rules import normalize
+from sentilab.text.words import WordTokenizer, is_word
 
-_ONE_WORD = regex.compile(rf"(?V1){LETTER}(?:{MARK}|(?:-|{APOSTROPHE})?{LETTER})*")
+_ONE_WORD = regex.compile(r"(?:[\p{Cased}\d]\p{M}*)+(?:[-'’´`](?:[\p{Cased}\d]\p{M}*)+)*")
 _DEGREES = "很太挺最真"  # "very" and its like, which the segmenter may join to the next word
 _ARTICLE = regex.compile(r"(?i)(?<=\b(an?) )")
 _CONTEXT_WORDS = 2  # on each side
@@ -28,9 +29,9 @@ def whole_words(text: str) -> list[tuple[int, int]]:
     """Where the words lie. Whatever a model's tokens are, "isn't" and 喜欢 are one word each."""
     joined = dict(match.span() for match in _ONE_WORD.finditer(text))
     words: list[tuple[int, int]] = []
-    for start, end, _ in tokenize(text, "words"):
+    for start, end in WordTokenizer.of([], "words", chinese.occurs_in(text)).spans(text):
         if is_word(text[start:end]) and (not words or start >= words[-1][1]):
-            words.append((start, joined.get(start, end)))
+            words.append((start, max(joined.get(start, end), end)))
     return words
 
 

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from sentilab.classifier import Answer, Classifier
 from sentilab.data.cells import quoted
 from sentilab.errors import SentilabError
 from sentilab.explain.faithfulness import Faithfulness, measure
 from sentilab.explain.passage import Passage
-from sentilab.registry import registry
-from sentilab.specs import Attribution, Subject
+from sentilab.model import DEFAULT_METHOD, Answer, Classifier
+from sentilab.plugin import Attribution, Subject
+from sentilab.plugin.registry import registry
 
-DEFAULT_METHOD = "integrated-gradients"
 _PHRASES_SHOWN = 8
 
 
@@ -79,6 +78,7 @@ def highlight(model: Classifier, text: str) -> Highlights:
 
 
 def attribute(passage: Passage, method: str, label: str | None) -> Attribution:
+    """The method's answer, with the passage's words in place of tokens."""
     if method not in (offered := methods_for(passage.model)):
         raise SentilabError(f"This model has no method {method!r}. It has {', '.join(offered)}.")
     if label is None or passage.answer.label is None:  # no known word, so none has any effect
@@ -86,9 +86,15 @@ def attribute(passage: Passage, method: str, label: str | None) -> Attribution:
     subject = Subject(passage.model.network, passage.batch, passage.model.labels.index(label))
     with torch.inference_mode(False):  # a caller's inference mode would leave no gradients
         found = registry().explainers[method].attribute(subject)
-    if np.shape(found.scores) != (len(passage),) or not np.isfinite(found.scores).all():
+    if np.shape(found.scores) != passage.words.shape or not np.isfinite(found.scores).all():
         raise SentilabError(f"The method {method!r} must give one finite score for each token.")
-    return found
+    words = passage.words.tolist()
+    return Attribution(
+        passage.by_word(found.scores),
+        found.error,
+        {title: passage.by_word(row) for title, row in found.rows.items()},
+        {(words[a], words[b - 1] + 1): score for (a, b), score in found.phrases.items()},
+    )
 
 
 def most_faithful(explanations: Sequence[Explanation]) -> Explanation:
@@ -110,8 +116,10 @@ def _highlights(passage: Passage, method: str, label: str | None, found: Attribu
 
 
 def _mark(passage: Passage, first: int, end: int, score: float) -> Token:
-    span = passage.spans[first].start, passage.spans[end - 1].end
-    return Token(passage.typed(first, end), *span, score / passage.model.calibration.temperature)
+    start, stop = passage.starts[first], passage.ends[end - 1]
+    return Token(
+        passage.text[start:stop], start, stop, score / passage.model.calibration.temperature
+    )
 
 
 def _own_label(model: Classifier, label: str) -> str:

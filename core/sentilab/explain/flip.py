@@ -6,10 +6,10 @@ from itertools import islice
 
 import numpy as np
 
-from sentilab.classifier import ENOUGH_KNOWN, Classifier
 from sentilab.explain.edits import Edit, apply, describe, edit_of, whole_words
-from sentilab.explain.explanation import DEFAULT_METHOD, attribute
+from sentilab.explain.explanation import attribute
 from sentilab.explain.passage import Passage
+from sentilab.model import DEFAULT_METHOD, ENOUGH_KNOWN, Classifier
 
 MOST_EDITS = 12
 _WORDS_TRIED = 10  # at each step
@@ -77,7 +77,6 @@ def _grown(edits: frozenset[Edit], choices: list[Edit]) -> Iterator[frozenset[Ed
 
 def _by_support(passage: Passage) -> list[tuple[int, int]]:
     """Where the words lie, the most supporting first."""
-    starts = [span.start for span in passage.spans]
     scores = np.zeros(len(passage.text))  # by character
-    scores[starts] = attribute(passage, DEFAULT_METHOD, passage.answer.label).scores
+    scores[passage.starts] = attribute(passage, DEFAULT_METHOD, passage.answer.label).scores
     return sorted(whole_words(passage.text), key=lambda word: -scores[slice(*word)].sum())

@@ -23,7 +23,7 @@ READ_SECONDS, WRITE_SECONDS = 10, 60  # of silence, not of a whole transfer
 Token = str | bool | None  # a token; False for none; None for the saved login
 
 _withheld = threading.Event()
-_subject: ContextVar[str] = ContextVar("subject", default="")  # set while Sentilab is asking
+_subject: ContextVar[str] = ContextVar("subject", default="")  # the repo, during our own calls
 
 
 class HubUnreachableError(SentilabError):
@@ -34,12 +34,8 @@ class NoSuchRepoError(OptionError):
     """It does not exist, or this token may not see it."""
 
 
-class NoSuchFileError(SentilabError):
-    """The repo exists, and lacks the file."""
-
-
 def withhold_login() -> None:
-    """Never again use the saved login in this process, because strangers can drive it."""
+    """Never again use the saved login in this process, because visitors can drive it."""
     _withheld.set()
 
 
@@ -60,7 +56,7 @@ def token_to_send(token: Token) -> str | None:
 
 
 @contextmanager
-def asking(repo: str, token: Token = None) -> Iterator[HfApi]:
+def api(repo: str, token: Token = None) -> Iterator[HfApi]:
     """A client, whose every failure becomes a SentilabError that holds no token."""
     import httpx2
     from huggingface_hub import HfApi, errors, get_session
@@ -119,7 +115,7 @@ def _explain(error: Exception, repo: str, token: str | None = None) -> SentilabE
             return SentilabError(f"{repo} has no such revision. Name a branch, a tag or a commit.")
         case errors.RemoteEntryNotFoundError():
             name = error.response.request.url.path.rpartition("/")[2]
-            return NoSuchFileError(f"{repo} on the Hub has no file {name}.")
+            return SentilabError(f"{repo} on the Hub has no file {name}.")
         case errors.HfHubHTTPError():
             status = error.response.status_code
             advice = {

@@ -5,24 +5,10 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from sentilab.errors import OptionError, SentilabError
-from sentilab.hub.client import NoSuchRepoError, asking, token_to_send
+from sentilab.hub.client import NoSuchRepoError, api, token_to_send
 from sentilab.hub.ids import check_id
 
-PUBLIC_WARNING = (
-    "A public model shows everyone its vocabulary, which reveals words of the training texts, "
-    "such as names, though not the texts themselves."
-)
 _IN_A_NEW_REPO = {".gitattributes", "README.md"}
-
-
-def check_push(repo: str, *, private: bool = True, token: str | None = None) -> None:
-    """Raise now whatever can be known to stop a push of a model. It changes nothing."""
-    files = check_target(repo, "model", private=private, token=token)
-    if files and not {"config.json", "vocabulary.json"} <= files:
-        raise SentilabError(
-            f"{repo} holds something other than a Sentilab model, which a push would replace. "
-            "Choose another name."
-        )
 
 
 def check_target(repo: str, repo_type: str, *, private: bool, token: str | None) -> set[str] | None:
@@ -31,8 +17,8 @@ def check_target(repo: str, repo_type: str, *, private: bool, token: str | None)
     if not token_to_send(token):
         remedy = "Run `hf auth login`, or give a token that has write access."
         raise OptionError("Publishing needs a Hub token.", "login", remedy)
-    with asking(repo, token) as api:
-        user = api.whoami()
+    with api(repo, token) as client:
+        user = client.whoami()
     if user.get("auth", {}).get("accessToken", {}).get("role") == "read":
         raise SentilabError("This token can only read. Use one that has write access.")
     try:
@@ -60,8 +46,10 @@ def commit(
     """Return the repo's URL. Old files that match a pattern in `replacing` are deleted."""
     from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete
 
-    with asking(repo, token) as api:
-        url = api.create_repo(repo, repo_type=repo_type, private=private, exist_ok=True, **creation)
+    with api(repo, token) as client:
+        url = client.create_repo(
+            repo, repo_type=repo_type, private=private, exist_ok=True, **creation
+        )
         # Creating a repo that exists leaves it as public as it was, so look at what is there now.
         old = _files_in(repo, repo_type, private, token) - files.keys()
         stale = [path for path in sorted(old) if any(fnmatchcase(path, p) for p in replacing)]
@@ -69,13 +57,13 @@ def commit(
             *map(CommitOperationDelete, stale),
             *(CommitOperationAdd(path, content) for path, content in files.items()),
         ]
-        api.create_commit(repo, operations, commit_message=message, repo_type=repo_type)
+        client.create_commit(repo, operations, commit_message=message, repo_type=repo_type)
     return str(url)
 
 
 def _files_in(repo: str, repo_type: str, private: bool, token: str | None) -> set[str]:
-    with asking(repo, token) as api:
-        info = api.repo_info(repo, repo_type=repo_type)
+    with api(repo, token) as client:
+        info = client.repo_info(repo, repo_type=repo_type)
     if private and not info.private:
         raise SentilabError(
             f"{repo} exists and is public, so nothing private was sent to it. "

@@ -110,6 +110,9 @@ class Batch:
         offsets = np.concatenate([[0], np.cumsum(kept)])[self.text_offsets]
         return Batch(self.tokens[kept], np.diff(sentences, prepend=0) > 0, offsets, self.device)
 
+    def without_empty_texts(self) -> Batch:
+        return replace(self, text_offsets=self.text_offsets[np.append(True, self.lengths > 0)])
+
     def pieces(self, most_tokens: int, most_texts: int = 8192) -> Iterator[Batch]:
         """Consecutive texts, at most so many at a time. A text with more tokens comes alone."""
         first = 0

@@ -59,6 +59,13 @@ class Network(nn.Module, metaclass=_RecordsDefinition):
     #: It is not inherited: a subclass must set it again, and bring its own `forward`.
     has_fast_path = False
 
+    #: Whether it pads texts to one length, so that a step is quicker on texts of like lengths.
+    pads = False
+
+    def files(self) -> dict[str, bytes]:
+        """What a checkpoint must hold for `load_model` beside the weights, by file name."""
+        return {}
+
     def embed(self, ids: Tensor) -> Tensor:
         """[tokens] -> [tokens, dimensions]. Zero stands for no word."""
         raise NotImplementedError

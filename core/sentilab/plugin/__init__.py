@@ -4,25 +4,18 @@ What compiled fast paths need is in `sentilab.plugin.kernels`, so that only they
 """
 
 from sentilab.data import Dataset, DatasetSpec
-from sentilab.errors import SentilabError, Stopped
+from sentilab.errors import SentilabError, Stopped, check_cancelled
 from sentilab.hookspecs import hookimpl
+from sentilab.hub import model_folder
 from sentilab.nn.batch import Batch, offsets_of
-from sentilab.nn.config import Config
+from sentilab.nn.inference import logits_of
 from sentilab.nn.network import Network, WordVectors
-from sentilab.nn.scoring import logits_of
-from sentilab.registry import find_model, load_network, train_network
-from sentilab.specs import (
-    Attribution,
-    Epoch,
-    Examples,
-    ExplainerSpec,
-    ModelSpec,
-    Progress,
-    Saved,
-    Subject,
-    Training,
-)
-from sentilab.text.vocabulary import UNKNOWN
+from sentilab.plugin.config import Config
+from sentilab.plugin.explainers import Attribution, ExplainerSpec, Subject
+from sentilab.plugin.registry import find_model, load_network, train_network
+from sentilab.plugin.specs import Imported, ModelSpec, Saved
+from sentilab.plugin.training import Epoch, Examples, Progress, Training
+from sentilab.text.tokenizer import UNKNOWN, Tokenizer, encodable
 
 __all__ = [
     "UNKNOWN",
@@ -34,6 +27,7 @@ __all__ = [
     "Epoch",
     "Examples",
     "ExplainerSpec",
+    "Imported",
     "ModelSpec",
     "Network",
     "Progress",
@@ -41,12 +35,16 @@ __all__ = [
     "SentilabError",
     "Stopped",
     "Subject",
+    "Tokenizer",
     "Training",
     "WordVectors",
+    "check_cancelled",
+    "encodable",
     "find_model",
     "hookimpl",
     "load_network",
     "logits_of",
+    "model_folder",
     "offsets_of",
     "train_network",
 ]

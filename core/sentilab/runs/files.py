@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError, model_validator
 
 from sentilab.data import Dataset, read_file, write_rows
 from sentilab.errors import SentilabError
-from sentilab.specs import Epoch
+from sentilab.plugin import Epoch
 
 State = Literal["queued", "running", "finished", "stopped", "failed", "interrupted"]
 

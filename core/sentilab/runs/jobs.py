@@ -15,15 +15,14 @@ from typing import Any
 import numpy as np
 from filelock import BaseFileLock
 
-from sentilab import trainer
-from sentilab.comparing.verdict import Entry, verdict
+from sentilab.checkpoint import Store
+from sentilab.comparison.verdict import Entry, verdict
 from sentilab.data import Dataset
 from sentilab.errors import OptionError, SentilabError, Stopped, collect_notices
 from sentilab.model import Model
+from sentilab.plugin import Progress
 from sentilab.runs.files import Run, RunFiles, State
-from sentilab.spaces import zero_gpu
-from sentilab.specs import Progress
-from sentilab.store import Store
+from sentilab.training import trainer, zero_gpu
 
 _NEVER_BEGUN = "It was stopped before it began."
 
@@ -178,7 +177,7 @@ class Runs:
         if len(job.runs) > 1 and run.device != zero_gpu.NAME:
             trainer.warm_up(run.model, job.data, **keywords)
         model = zero_gpu.train(run.model, job.data, progress=report, stop=job.stop, **keywords)
-        self._store.keep(model, name)
+        model.keep_in(self._store, name)
         record = model.training
         run.message, run.device = record.summary, record.device
         run.accuracy, run.f1 = record.accuracy, record.f1

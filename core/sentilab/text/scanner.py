@@ -1,152 +1,120 @@
-"""`tokenize`, compiled, for many texts at once. A test holds the two equal."""
+"""The fast way to tokenize many texts. It knows no rule of the tokenizer's.
 
-from collections.abc import Sequence
-from functools import cache
+It cuts texts into chunks, has each distinct chunk tokenized once, and gathers the chunks' ids.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
-import regex
 
-from sentilab.nn.batch import Batch, offsets_of
+from sentilab.nn.batch import offsets_of
 from sentilab.nn.lanes import kernel
-from sentilab.text import tokenizer
+from sentilab.nn.threads import parallel_map
+from sentilab.text.rules import PADDING
 
-_KINDS = (
-    "LETTER",
-    "UNSPACED",
-    "MARK",
-    "SPACE",
-    "LINE_END",
-    "APOSTROPHE",
-    "STOP",
-    "FLAG_HALF",
-    "EMOJI",
-)
-LETTER, UNSPACED, MARK, SPACE, LINE_END, APOSTROPHE, STOP, FLAG_HALF, EMOJI = (
-    1 << bit for bit in range(len(_KINDS))
-)
-_LOWER = 0x20  # setting this bit lower-cases an ASCII letter
-_JOINER = 0x200D
+_PIECE = 500_000  # characters scanned at a time, which bring under 400,000 new chunks
+_BITS, _MOST_CHUNKS, _MOST_IDS = 20, 400_000, 4_000_000  # so the hash table can never fill up
+_GROUP = 500  # chunks tokenized in one call
+_TEXT_END = 0xFF  # a byte that UTF-8 never uses
 
 
-def scan(texts: Sequence[str], by_word: bool) -> tuple[list[str], Batch]:
-    """The distinct tokens as typed, and the texts as indices into them."""
-    # The line ends after each text stop every look-ahead, so the kernel needs no bounds checks.
-    joined = "\n".join([*texts, "\n\n"]).encode("utf-32-le", "surrogatepass")
-    text_starts = offsets_of([len(text) + 1 for text in texts])
-    codes = np.frombuffer(joined, np.uint32)
-    tokens, opens, offsets, spellings = _scan(codes, text_starts, _kinds(), by_word)
-    distinct = spellings.tobytes().decode("utf-32-le", "surrogatepass").split("\n")[:-1]
-    return distinct, Batch(tokens, opens, offsets)
+class Scanner:
+    """`read` gives a text's ids, among which `padding` is that of PADDING."""
 
+    def __init__(self, read: Callable[[str], np.ndarray], padding: int, cuts_chinese: bool) -> None:
+        self._read, self._padding, self._cuts_chinese = read, padding, cuts_chinese
+        self._lock = threading.Lock()
+        self._forget()
 
-@cache
-def _kinds() -> np.ndarray:
-    """Each code point's classes, as bits."""
-    every = np.arange(0x110000, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
-    kinds = np.zeros(len(every), np.uint16)
-    for bit, name in enumerate(_KINDS):
-        for run in regex.finditer(f"(?V1){getattr(tokenizer, name)}+", every):
-            kinds[run.start() : run.end()] |= 1 << bit
-    return kinds
+    def scan(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The texts' ids end to end, and how many each text has."""
+        ends = np.cumsum([len(text) + 1 for text in texts])
+        cuts = np.unique([*np.searchsorted(ends, range(0, ends[-1], _PIECE)), len(texts)])
+        ids, lengths = zip(*(self._scan_piece(texts[a:b]) for a, b in pairwise(cuts)), strict=True)
+        return np.concatenate(ids), np.concatenate(lengths)
 
-
-@kernel
-def _scan(
-    codes: np.ndarray, text_starts: np.ndarray, kinds: np.ndarray, by_word: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    starts, ends = np.empty(len(codes), np.uint32), np.empty(len(codes), np.uint32)
-    opens = np.empty(len(codes), np.bool_)
-    offsets = np.zeros(len(text_starts), np.int64)
-    count = 0
-    for text in range(len(text_starts) - 1):
-        at, stop, broken, previous_end = text_starts[text], 0, True, 0
-        while at < text_starts[text + 1]:
-            code = codes[np.uintp(at)]
-            kind = kinds[code]
-            if kind & SPACE:
-                broken |= bool(kind & LINE_END)
-                at += 1
-                continue
-            if code == ord("<") and _break_length(codes, at):
-                broken = True
-                at += _break_length(codes, at)
-                continue
-
-            end = at + 1
-            if by_word and kind & LETTER:
-                while kinds[codes[np.uintp(end)]] & (LETTER | MARK):
-                    end += 1
-                if kinds[codes[np.uintp(end)]] & APOSTROPHE and _is_negation(codes, kinds, end - 1):
-                    end = end + 2 if end == at + 1 else end - 1
-            elif kind & FLAG_HALF and kinds[codes[end]] & FLAG_HALF:
-                end += 1
-            else:
-                while True:
-                    if kinds[codes[end]] & MARK:
-                        end += 1
-                    elif codes[end] == _JOINER and kinds[codes[end + 1]] & EMOJI:
-                        end += 2
-                    else:
-                        break
-
-            is_word, ended = kind & (LETTER | UNSPACED), False
-            if stop and not kind & STOP:
-                joined = stop == ord(".") and kind & LETTER
-                ended = bool(at > previous_end or (is_word and not joined))
-            index = np.uintp(count)
-            starts[index], ends[index], opens[index] = at, end, broken or ended
-            if kind & STOP:
-                stop = code
-            elif is_word or ended or broken:
-                stop = 0
-            at, previous_end, broken, count = end, end, False, count + 1
-        offsets[text + 1] = count
-    tokens, spellings = _intern(codes, starts[:count], ends[:count])
-    return tokens, opens[:count].copy(), offsets, spellings
-
-
-@kernel
-def _break_length(codes: np.ndarray, at: int) -> int:
-    """The length of the <br> tag that starts here, or 0."""
-    if codes[at + 1] | _LOWER != ord("b") or codes[at + 2] | _LOWER != ord("r"):
+    def _forget(self) -> int:
+        self._table = np.zeros((1 << _BITS, 2), np.uint64)  # a chunk's hash, and its number + 1
+        self._ids = np.zeros(0, np.int32)  # of the known chunks, end to end
+        self._starts = np.zeros(1, np.int64)
         return 0
-    end = at + 3
-    end += codes[end] == ord(" ")
-    end += codes[end] == ord("/")
-    return end + 1 - at if codes[end] == ord(">") else 0
 
+    def _scan_piece(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        data = np.frombuffer(b"".join([text.encode() + b"\xff" for text in texts]), np.uint8)
+        with self._lock:
+            known = len(self._starts) - 1
+            if known > _MOST_CHUNKS or len(self._ids) > _MOST_IDS:
+                known = self._forget()
+            try:
+                chunks, new = _intern(data, self._table, known, self._cuts_chinese)
+                self._learn(new.tobytes().decode().split(" ")[:-1])
+            except BaseException:  # the table must not name chunks that have no ids
+                self._forget()
+                raise
+            return _gather(chunks, self._ids, self._starts, len(texts))
 
-@kernel
-def _is_negation(codes: np.ndarray, kinds: np.ndarray, at: int) -> bool:
-    spelt = codes[at] | _LOWER == ord("n") and codes[at + 2] | _LOWER == ord("t")
-    return spelt and not kinds[codes[at + 3]] & (LETTER | MARK)
+    def _learn(self, chunks: list[str]) -> None:
+        groups = [chunks[at : at + _GROUP] for at in range(0, len(chunks), _GROUP)]
+        if parts := parallel_map(self._read, (f" {PADDING} ".join([*g, ""]) for g in groups)):
+            ids = np.concatenate(parts)
+            lengths = np.diff(np.flatnonzero(ids == self._padding), prepend=-1) - 1
+            self._starts = np.append(self._starts, len(self._ids) + offsets_of(lengths)[1:])
+            self._ids = np.append(self._ids, ids[ids != self._padding])
 
 
 @kernel
 def _intern(
-    codes: np.ndarray, starts: np.ndarray, ends: np.ndarray
+    data: np.ndarray, table: np.ndarray, known: int, cuts_chinese: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Number the distinct tokens by their 64-bit hashes, and list them one to a line."""
-    bits = int(np.log2(len(starts) + 1)) + 2
-    slots = np.full(1 << bits, -1, np.int32)  # open addressing, never more than half full
-    hashes = np.empty(len(starts), np.uint64)
-    tokens = np.empty(len(starts), np.int32)
-    spellings = np.empty(len(codes) + len(starts), np.uint32)
-    distinct = written = 0
-    for token in range(len(starts)):
-        code = np.uint64(0xCBF29CE484222325)
-        for at in range(np.uintp(starts[token]), np.uintp(ends[token])):
-            code = (code ^ np.uint64(codes[at])) * np.uint64(0x9E3779B97F4A7C15)
-        slot = code >> np.uint64(64 - bits)
-        while slots[slot] >= 0 and hashes[np.uintp(slots[slot])] != code:
-            slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
-        if slots[slot] < 0:
-            slots[slot], hashes[distinct] = distinct, code
-            distinct += 1
-            for at in range(np.uintp(starts[token]), np.uintp(ends[token])):
-                spellings[written] = codes[at]
-                written += 1
-            spellings[written] = ord("\n")
-            written += 1
-        tokens[token] = slots[slot]
-    return tokens, spellings[:written]
+    """Each chunk's number, with -1 at each text's end; and the new chunks, each before a space."""
+    chunks, new = np.empty(len(data) + 1, np.int32), np.empty(2 * len(data), np.uint8)
+    seed = code = np.uint64(0xCBF29CE484222325)
+    count = written = start = 0
+    for at in range(len(data)):
+        byte = data[at]
+        is_gap = byte == ord(" ") or byte == _TEXT_END
+        # The common Chinese characters, U+4E00 to U+9FFF, start with the bytes E4 B8 to E9 BF.
+        is_chinese = 0xE4 <= byte <= 0xE9 and (byte > 0xE4 or data[at + 1] >= 0xB8)
+        if is_gap or (is_chinese and cuts_chinese):
+            if at > start:
+                slot = code >> np.uint64(64 - _BITS)
+                while table[slot, 1] and table[slot, 0] != code:
+                    slot = (slot + np.uint64(1)) & np.uint64(len(table) - 1)
+                if not table[slot, 1]:
+                    known += 1
+                    table[slot, 0], table[slot, 1] = code, known
+                    for source in range(start, at):
+                        new[written] = data[source]
+                        written += 1
+                    new[written] = ord(" ")
+                    written += 1
+                chunks[count] = table[slot, 1] - 1
+                count += 1
+            if byte == _TEXT_END:
+                chunks[count] = -1
+                count += 1
+            start, code = at + is_gap, seed
+        if not is_gap:
+            code = (code ^ np.uint64(byte)) * np.uint64(0x9E3779B97F4A7C15)
+    return chunks[:count], new[:written]
+
+
+@kernel
+def _gather(
+    chunks: np.ndarray, ids: np.ndarray, starts: np.ndarray, texts: int
+) -> tuple[np.ndarray, np.ndarray]:
+    lengths, text = np.zeros(texts, np.int64), 0
+    for chunk in chunks:
+        if chunk < 0:
+            text += 1
+        else:
+            lengths[text] += starts[chunk + 1] - starts[chunk]
+    gathered, count = np.empty(lengths.sum(), np.int32), np.uintp(0)
+    for chunk in chunks:
+        if chunk >= 0:
+            for at in range(np.uintp(starts[chunk]), np.uintp(starts[chunk + 1])):
+                gathered[count] = ids[at]
+                count += np.uintp(1)
+    return gathered, lengths

@@ -17,10 +17,10 @@ from torch.nn import functional
 from sentilab.errors import SentilabError, Stopped
 from sentilab.nn import devices
 from sentilab.nn.batch import Batch
+from sentilab.nn.inference import logits_of, threads_for
 from sentilab.nn.network import Network
-from sentilab.nn.scoring import logits_of, threads_for
-from sentilab.specs import Epoch, Progress, Training
-from sentilab.text.vocabulary import UNKNOWN
+from sentilab.plugin import Epoch, Progress, Training
+from sentilab.text.tokenizer import UNKNOWN
 from sentilab.training.optimizer import Optimizer
 
 _REPORT_EVERY = 0.25  # seconds; reading the loss is the only wait for a GPU within an epoch
@@ -100,8 +100,7 @@ class Loop:
     def steps(self) -> Generator[tuple[Batch, Tensor, Tensor], None, None]:
         """The epoch's remaining batches. A GPU's next one is prepared while it works on this."""
         if not self.losses:
-            shuffled = self.random.permutation(len(self.training.train.batch))
-            self.plan = np.array_split(shuffled, self.steps_an_epoch)
+            self.plan = self._shuffle()
         first, *rest = self.plan[len(self.losses) :]
         if self.training.device.type == "cpu":
             yield from map(self._prepare, [first, *rest])
@@ -112,6 +111,15 @@ class Loop:
                 ready, coming = coming, ahead.submit(self._prepare, rows)
                 yield ready.result()
             yield coming.result()
+
+    def _shuffle(self) -> list[np.ndarray]:
+        """Each step's rows. A network that pads gets texts of roughly one length together."""
+        lengths = self.training.train.batch.lengths
+        if not self.network.pads:
+            return np.array_split(self.random.permutation(len(lengths)), self.steps_an_epoch)
+        rows = np.argsort(lengths * self.random.uniform(1, 1.25, len(lengths)))
+        steps = np.array_split(rows, self.steps_an_epoch)
+        return [steps[step] for step in self.random.permutation(len(steps))]
 
     def _learn(self, pause: Callable[[], bool], pace: "_Pace") -> Generator[Progress, None, None]:
         self.network.train()
@@ -147,11 +155,12 @@ class Loop:
 
     def _prepare(self, rows: np.ndarray) -> tuple[Batch, Tensor, Tensor]:
         training = self.training
-        batch, targets = training.train.batch.select(rows), training.train.targets[rows]
+        batch, targets = training.train.batch.select(rows), training.train.soft_targets
+        targets = (training.train.targets if targets is None else targets)[rows]
         draws = self.random.random(len(batch.tokens), np.float32)
         tokens = np.where(draws < training.config.word_dropout, UNKNOWN, batch.tokens)
         batch = replace(batch, tokens=tokens, device=training.device)
-        return batch, batch.tensor(targets), batch.tensor(training.class_weights[targets])
+        return batch, batch.tensor(targets), batch.tensor(training.row_weights[rows])
 
     def _check(self, is_sound: bool) -> None:
         if not is_sound:

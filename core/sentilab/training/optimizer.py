@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from sentilab.nn.config import Config
 from sentilab.nn.network import Network, WordVectors
-from sentilab.text.vocabulary import UNKNOWN
+from sentilab.plugin.config import Config
+from sentilab.text.tokenizer import UNKNOWN
 
 _WARM_UP = 0.15  # the share of a one-cycle run in which the rate rises
 _SENTENCE = 20  # tokens

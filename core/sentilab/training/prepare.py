@@ -1,5 +1,6 @@
 """What comes before the loop: tokens, vectors, automatic settings and the untrained network."""
 
+import copy
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -7,73 +8,81 @@ from typing import Any
 import numpy as np
 import torch
 
-from sentilab.classifier import Classifier, as_texts
-from sentilab.data import Dataset
-from sentilab.errors import SentilabError
-from sentilab.nn.batch import Batch
-from sentilab.nn.config import Config
-from sentilab.nn.network import Network
-from sentilab.specs import Examples, ModelSpec
-from sentilab.text.tokenizer import choose_unit
-from sentilab.text.vocabulary import Vocabulary
-from sentilab.vectors import choose_start
+from sentilab.errors import SentilabError, notify
+from sentilab.model import Classifier
+from sentilab.plugin import Batch, Config, Examples, Network, Tokenizer
+from sentilab.text.rules import choose_unit
+from sentilab.text.vectors.sources import Vectors
+from sentilab.text.words import WordTokenizer
+from sentilab.training.plan import Plan
+from sentilab.training.rows import Targets
+from sentilab.training.vocabulary import choose_words
 
 
 @dataclass(frozen=True)
 class Prepared:
     config: Config  # with nothing left automatic
-    vocabulary: Vocabulary
+    tokenizer: Tokenizer
     network: Network
     train: Examples
     validation: Examples
-    notes: list[str]
+    validation_texts: list[str]
 
 
-def prepare(
-    spec: ModelSpec,
-    config: Config,
-    train: Dataset,
-    validation: Dataset,
-    seed: int,
-    init: Classifier | None,
-) -> Prepared:
+def prepare(plan: Plan, train: Targets, validation: Targets) -> Prepared:
     """Draws on torch's seed."""
-    unit = choose_unit(train.texts) if config.tokens == "auto" else config.tokens
-    seen, whole = Vocabulary.gather(as_texts(train.texts), unit)
-    if not len(whole.tokens):
+    config = plan.config.model_copy(update=_schedule(plan.config, len(train.texts)))
+    start = _with_our_words if plan.spec.tokenizer is WordTokenizer else _with_its_own_tokenizer
+    config, tokenizer, network, whole = start(plan, config, train)
+    if not whole.tokens.any():
         raise SentilabError("The texts hold no words to learn from.")
-    start = choose_start(seen, whole, config, seed, init.vocabulary if init else None)
-    vocabulary, notes = start.vocabulary, [] if "vectors" in spec.ignores else [start.note]
-    if unit == "characters":
-        notes.append("Texts are read character by character.")
     if config.max_tokens and (cut := np.count_nonzero(whole.lengths > config.max_tokens)):
-        notes.append(f"{cut:,} training texts are cut short, at {config.max_tokens} tokens.")
-
-    def examples(batch: Batch, labels: list[str]) -> Examples:
-        index = {label: number for number, label in enumerate(train.classes)}
-        targets = np.array([index[label] for label in labels])
-        worded = np.flatnonzero(batch.lengths)
-        if not len(worded):
-            raise SentilabError("The validation texts hold no words.")
-        if len(worded) < len(batch):
-            notes.append(f"{len(batch) - len(worded):,} texts hold no words and are left out.")
-            batch, targets = batch.select(worded), targets[worded]
-        return Examples(vocabulary.cut(batch), targets)
-
-    settled = {"tokens": unit, "vectors": start.source, "dimensions": start.vectors.shape[1]}
-    config = config.model_copy(update=settled | _schedule(config, len(train)))
-    network = spec.build(config, start.vectors, len(train.classes))
-    if init:
-        wider = spec.build(config, start.vectors, len(train.classes) + 1)
-        _inherit(network, wider, train.classes, init)
+        notify(f"{cut:,} training texts are cut short, at {config.max_tokens} tokens.")
+    held_out = tokenizer.cut(tokenizer.encode(validation.texts))
+    if not len(held_out.tokens):
+        raise SentilabError("The validation texts hold no words.")
+    examples = train.examples(tokenizer.cut(whole)), validation.examples(held_out)
     return Prepared(
-        config,
-        vocabulary,
-        network,
-        examples(vocabulary.translate(whole, seen), train.labels),
-        examples(vocabulary.encode(as_texts(validation.texts)), validation.labels),
-        notes,
+        config, tokenizer, network, *examples, validation.select(held_out.lengths > 0).texts
     )
+
+
+def _with_its_own_tokenizer(
+    plan: Plan, config: Config, train: Targets
+) -> tuple[Config, Tokenizer, Network, Batch]:
+    if parent := plan.parent:
+        tokenizer = plan.spec.tokenizer.load(config, parent.tokenizer.files())
+        network = copy.deepcopy(parent.network).requires_grad_()
+    else:
+        tokenizer = plan.spec.tokenizer.start(config)
+        network = plan.spec.build(config, torch.zeros(len(tokenizer), 0), len(plan.classes))
+    return config, tokenizer, network, tokenizer.encode(train.texts)
+
+
+def _with_our_words(
+    plan: Plan, config: Config, train: Targets
+) -> tuple[Config, Tokenizer, Network, Batch]:
+    inherited = plan.parent.tokenizer if plan.parent else None
+    assert inherited is None or isinstance(inherited, WordTokenizer)
+    unit = choose_unit(train.texts) if config.tokens == "auto" else config.tokens
+    seen, whole = WordTokenizer.gather(train.texts, unit, bool(inherited and inherited.is_chinese))
+    source = Vectors(config.vectors, config.dimensions, seen, whole, continues=bool(inherited))
+    _, distinct = np.unique(train.hashes, return_index=True)
+    words = choose_words(seen, whole, distinct, source.table.words, config, inherited)
+    tokenizer = WordTokenizer.of(words, unit, seen.is_chinese, config.max_tokens)
+    vectors = source.for_words(tokenizer, plan.seed)
+    if "vectors" not in plan.spec.ignores:
+        source.announce()
+    if unit == "characters":
+        notify("Texts are read character by character.")
+
+    settled = {"tokens": unit, "vectors": source.name, "dimensions": vectors.shape[1]}
+    config = config.model_copy(update=settled)
+    network = plan.spec.build(config, vectors, len(plan.classes))
+    if plan.parent:
+        wider = plan.spec.build(config, vectors, len(plan.classes) + 1)
+        _inherit(network, wider, plan.classes, plan.parent)
+    return config, tokenizer, network, tokenizer.translate(whole, seen)
 
 
 def _schedule(config: Config, rows: int) -> dict[str, Any]:
@@ -98,7 +107,7 @@ def _inherit(network: Network, wider: Network, labels: list[str], init: Classifi
     old, probe = init.network.state_dict(), wider.state_dict()
     for name, weight in network.state_dict().items():
         per_class = weight.shape != probe[name].shape
-        per_word = weight.dim() > 0 and len(old.get(name, ())) == len(init.vocabulary)
+        per_word = weight.dim() > 0 and len(old.get(name, ())) == len(init.tokenizer)
         same_rows = per_class or per_word
         if name not in old or old[name].shape[same_rows:] != weight.shape[same_rows:]:
             raise SentilabError(

@@ -7,8 +7,8 @@ from sentilab import runs
 from sentilab.data import Dataset
 from sentilab.errors import SentilabError
 from sentilab.limits import MEGABYTE
-from sentilab.registry import registry
-from sentilab.vectors import OFFLINE
+from sentilab.plugin.registry import registry
+from sentilab.text.vectors.sources import OFFLINE
 
 KEPT_SECONDS, SWEEP_SECONDS = 6 * 3600, 10
 QUEUED_REQUESTS = 200

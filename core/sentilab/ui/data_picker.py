@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import gradio as gr
 
-from sentilab.data import Dataset, Table, parse_pairs, preview, read_table
+from sentilab.data import Dataset, Table, parse_pairs, preview, read_named, read_table
 from sentilab.errors import SentilabError, collect_notices, notify
-from sentilab.reading import read_named
-from sentilab.registry import registry
+from sentilab.plugin.registry import registry
 from sentilab.ui import caps
 from sentilab.ui.events import Updates, message, view
 from sentilab.ui.page import Page

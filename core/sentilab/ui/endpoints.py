@@ -9,9 +9,9 @@ from typing import Any
 import gradio as gr
 from gradio.context import LocalContext
 
-from sentilab.classifier import as_texts
 from sentilab.errors import SentilabError
 from sentilab.explain import DEFAULT_METHOD
+from sentilab.model import as_texts
 from sentilab.ui.workspace import Workspace, Workspaces
 
 

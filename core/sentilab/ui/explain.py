@@ -7,11 +7,10 @@ from typing import Any
 
 import gradio as gr
 
-from sentilab.classifier import Answer
 from sentilab.explain import DEFAULT_METHOD, Explanation, Flip, most_faithful
-from sentilab.methods import SPECS
-from sentilab.model import Model
-from sentilab.registry import registry
+from sentilab.explain.methods import SPECS
+from sentilab.model import Answer, Model
+from sentilab.plugin.registry import registry
 from sentilab.ui.events import Updates, message, view
 from sentilab.ui.page import EXAMPLES, Page
 from sentilab.ui.workspace import Workspace

@@ -5,10 +5,10 @@ from typing import Any
 import gradio as gr
 from markdown_it import MarkdownIt
 
-from sentilab import hub
 from sentilab.errors import SentilabError
 from sentilab.model import Model, load_archive, load_from_hub
-from sentilab.registry import registry
+from sentilab.plugin.registry import registry
+from sentilab.publishing.push import PUBLIC_WARNING
 from sentilab.ui import caps, signing
 from sentilab.ui.events import Updates, message, scroll_to, view
 from sentilab.ui.page import Page
@@ -44,7 +44,7 @@ class ModelsTab:
                     self.delete = gr.Button("Delete", visible=False)
                 with gr.Accordion("Push to the Hub", open=False):
                     self.repo = gr.Textbox(label="Repo", placeholder="user/name", max_lines=1)
-                    self.public = gr.Checkbox(label="Make it public", info=hub.PUBLIC_WARNING)
+                    self.public = gr.Checkbox(label="Make it public", info=PUBLIC_WARNING)
                     self.replace = gr.Checkbox(label=_REPLACE)
                     self.token = signing.token_field()
                     self.push = gr.Button("Push")
@@ -154,7 +154,7 @@ class ModelsTab:
         return self._keep(workspace, model)
 
     def _keep(self, workspace: Workspace, model: Model) -> Updates:
-        workspace.store.keep(model)
+        model.keep_in(workspace.store)
         return self._show(workspace, model.name) | {
             self.added: message("done", f"Added {model.name}.")
         }

@@ -6,7 +6,7 @@ from typing import Any
 import gradio as gr
 from gradio.events import Dependency
 
-from sentilab.store import Store
+from sentilab.checkpoint import Store
 from sentilab.ui import caps
 from sentilab.ui.events import Events, Updates, scroll_to, view
 from sentilab.ui.workspace import Workspace, Workspaces

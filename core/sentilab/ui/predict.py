@@ -6,11 +6,10 @@ import time
 import gradio as gr
 from gradio.events import Dependency
 
-from sentilab.classifier import ENOUGH_KNOWN, knowing
 from sentilab.data import match_labels
 from sentilab.errors import SentilabError
 from sentilab.explain import highlight
-from sentilab.model import Model
+from sentilab.model import ENOUGH_KNOWN, Model, able_to_read
 from sentilab.ui import caps
 from sentilab.ui.bulk import BulkScoring
 from sentilab.ui.events import Updates, message, scroll_to, view
@@ -82,7 +81,7 @@ class PredictTab:
         }
 
     def _try_example(self, workspace: Workspace, names: list[str], event: gr.EventData) -> Updates:
-        if names and knowing(workspace.models(names), [event.text]):
+        if names and able_to_read(workspace.models(names), [event.text]):
             return {self.text: event.text}
         return {self.text: event.text, self.models: _models_for(workspace, event.text)}
 
@@ -90,7 +89,7 @@ class PredictTab:
 def _models_for(workspace: Workspace, text: str) -> list[str]:
     """The models that know enough of its words."""
     workspace.check_texts([text])
-    return [model.name for model in knowing(workspace.usable_models(), [text])][
+    return [model.name for model in able_to_read(workspace.usable_models(), [text])][
         : caps.MODELS_AT_ONCE
     ]
 

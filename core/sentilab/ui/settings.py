@@ -7,9 +7,9 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from sentilab.errors import SentilabError
-from sentilab.nn.config import as_typed
-from sentilab.registry import registry
-from sentilab.vectors import OFFLINE
+from sentilab.plugin.config import as_typed
+from sentilab.plugin.registry import registry
+from sentilab.text.vectors.sources import OFFLINE
 from sentilab.views import render
 
 # Runs in the browser, and puts the changed fields, as JSON, in place of an event's first input.

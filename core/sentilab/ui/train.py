@@ -8,7 +8,7 @@ from gradio.events import Dependency
 
 from sentilab.model import Model
 from sentilab.nn import devices
-from sentilab.registry import registry
+from sentilab.plugin.registry import registry
 from sentilab.ui import caps, settings, signing
 from sentilab.ui.data_picker import DataPicker, Picked
 from sentilab.ui.events import Updates, message, scroll_to, view

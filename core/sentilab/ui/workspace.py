@@ -21,10 +21,10 @@ from filelock import FileLock
 
 import sentilab
 from sentilab import checkpoint
+from sentilab.checkpoint import Store
 from sentilab.errors import SentilabError
 from sentilab.model import Model
 from sentilab.runs import Runs
-from sentilab.store import Store
 from sentilab.ui import caps
 
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")

@@ -1,0 +1,1 @@
+"""Sending a model to the Hub, and the page to a Space."""

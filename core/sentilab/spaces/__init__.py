@@ -1,5 +1,0 @@
-"""Hugging Face Spaces: deploying to one, and training on ZeroGPU."""
-
-from sentilab.spaces.deployment import deploy
-
-__all__ = ["deploy"]

@@ -1,0 +1,1 @@
+"""Word vectors to start from: pretrained tables, or ones learned from the training texts."""
