@@ -30,9 +30,11 @@ def need(found, reason):
 
 @pytest.fixture(scope="session")
 def shared_data():
+    """The benchmarks' data, which is no part of the project, so a clone may well lack it."""
     beside = Path(__file__).parents[2] / "shared" / "data"
     folder = Path(os.environ.get("SENTILAB_TEST_DATA", beside))
-    need(folder.is_dir(), "real data is missing: name its folder in SENTILAB_TEST_DATA")
+    if not folder.is_dir():
+        pytest.skip("real data is missing: name its folder in SENTILAB_TEST_DATA")
     return folder
 
 

@@ -48,6 +48,8 @@ class EnsembleConfig(Config):
         given = self.member_settings.get(spec.name, {})
         if issubclass(spec.config, EnsembleConfig):
             raise SentilabError("An ensemble cannot be a member. List its members instead.")
+        if spec.has_own_tokenizer:
+            raise SentilabError(f"{spec.name} has its own tokenizer, so it cannot be a member.")
         if common := given.keys() & _READING:
             raise SentilabError(f"All members share {min(common)}, so set it on the ensemble.")
         return spec.configure(self.member_preset, **self.model_dump(include=_SHARED) | given)

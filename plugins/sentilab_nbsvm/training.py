@@ -66,7 +66,7 @@ def _start(training: Training, features: Features, label: int) -> SVM:
     if training.stop.is_set():
         raise Stopped
     ratios = features.ratios(label, config.smoothing)
-    costs = config.cost * training.class_weights[targets]
+    costs = config.cost * training.row_weights
     svm = SVM(features.train, np.where(targets == label, 1.0, -1.0), costs, ratios)
     svm.weights[:-1] = config.naive_bayes * svm.scales + network.weights[label].numpy() / _LOGITS
     svm.weights[-1] = network.bias[label].item() / _LOGITS

@@ -8,12 +8,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
-from sentilab.text.vocabulary import Vocabulary
 
 import sentilab
 from sentilab.authoring.toy import toy_task
 from sentilab.errors import SentilabError, Stopped
 from sentilab.plugin import Batch, Examples, Training, find_model, offsets_of, train_network
+from sentilab.text.words import WordTokenizer
 from sentilab_nbsvm import ngrams
 from sentilab_nbsvm.network import NBSVM, NBSVMConfig
 from sentilab_nbsvm.svm import SVM
@@ -108,7 +108,7 @@ def test_a_changed_network_is_trained_and_measured_by_its_own_definition(negatio
     def trained(kind):
         spec = find_model("nbsvm")
         config, epochs = spec.configure(epochs=5), []
-        batch = Vocabulary.gather(negation.texts, "words")[1]
+        batch = WordTokenizer.gather(negation.texts, "words")[1]
         rows = Examples(batch, (np.array(negation.labels) == "positive").astype(int))
         arguments = 2, rows, rows, 0, batch.device, epochs.append, threading.Event()
         network = train_network(Training(spec, config, kind(config, 2), *arguments))

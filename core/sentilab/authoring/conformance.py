@@ -140,7 +140,7 @@ def _settings(trial: _Trial) -> None:
 def _shapes(trial: _Trial) -> None:
     config = trial.spec.configure(trial.preset)
     tokenizer: Tokenizer
-    if trial.spec.tokenizer is WordTokenizer:
+    if not trial.spec.has_own_tokenizer:
         tokenizer, dimensions = WordTokenizer.gather(_TEXTS, "words")[0], config.dimensions
     else:
         tokenizer, dimensions = trial.spec.tokenizer.start(config), 0

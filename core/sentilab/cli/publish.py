@@ -50,7 +50,7 @@ def deploy(
     json: Json = False,
 ) -> None:
     """Run the page on a Hugging Face Space, with the login of `hf auth login` or HF_TOKEN."""
-    from sentilab import spaces
+    from sentilab.publishing import spaces
 
     if public and models:
         _warn_of_vocabulary(ask=not yes)

@@ -44,7 +44,8 @@ def write_sheet(destination: Location | IO[bytes], sheet: Sheet, source_suffix: 
     try:
         with opened as file:
             packed: Any = path and path.suffix.lower() == ".gz" and gzip.GzipFile("", "wb", 6, file)
-            with packed or nullcontext(file) as stream:
+            target: Any = packed or nullcontext(file)
+            with target as stream:
                 if path and kind == "delimited":
                     stream.write(codecs.BOM_UTF8)  # without it, Excel does not read UTF-8
                 WRITERS[kind](stream, sheet)

@@ -34,6 +34,10 @@ class ModelSpec:
     install: str = ""  # the command that installs them
 
     @property
+    def has_own_tokenizer(self) -> bool:
+        return self.tokenizer is not WordTokenizer
+
+    @property
     def lacks(self) -> str:
         """What to install before this model can be used, or "" if nothing is missing."""
         missing = ", ".join(name for name in self.requires if not find_spec(name))

@@ -51,7 +51,7 @@ def wheel() -> bytes:
 
     It is written out here because an installed copy has neither a project file nor a builder.
     """
-    files = core()
+    files = core() | {"sentilab/app.py": (paths.ROOT / "app.py").read_bytes()}
     for path in built_in().values():
         files |= read_module(path)
     about = {
@@ -63,6 +63,8 @@ def wheel() -> bytes:
             "License-File: LICENSE",
             "Requires-Python: >=3.11",
             *(f"Requires-Dist: {need}" for need in requirements()),
+            "Provides-Extra: transformers",
+            "Requires-Dist: transformers>=5,<6; extra == 'transformers'",
         ],
         "WHEEL": ["Wheel-Version: 1.0", "Root-Is-Purelib: true", "Tag: py3-none-any"],
         "entry_points.txt": [

@@ -10,7 +10,6 @@ from sentilab.data.labels import ordered
 from sentilab.errors import SentilabError, notify
 from sentilab.model import Model, load
 from sentilab.plugin import Config, find_model
-from sentilab.text.words import WordTokenizer
 from sentilab.training import distilling
 from sentilab.training.rows import Targets, split
 
@@ -114,7 +113,7 @@ class Plan:
         classes = (
             labelled.classes if labelled else ordered(self.teacher.labels if self.teacher else [])
         )
-        if not self.parent or self.spec.tokenizer is WordTokenizer:
+        if not self.parent or not self.spec.has_own_tokenizer:
             return classes
         # Such a network goes on whole, with its own classes in their own order.
         spelt = {own: x for x, own in match_labels(classes, self.parent.labels).mapping.items()}

@@ -32,7 +32,7 @@ class Prepared:
 def prepare(plan: Plan, train: Targets, validation: Targets) -> Prepared:
     """Draws on torch's seed."""
     config = plan.config.model_copy(update=_schedule(plan.config, len(train.texts)))
-    start = _with_our_words if plan.spec.tokenizer is WordTokenizer else _with_its_own_tokenizer
+    start = _with_its_own_tokenizer if plan.spec.has_own_tokenizer else _with_our_words
     config, tokenizer, network, whole = start(plan, config, train)
     if not whole.tokens.any():
         raise SentilabError("The texts hold no words to learn from.")

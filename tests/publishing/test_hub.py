@@ -20,7 +20,7 @@ from sentilab import SentilabError
 from sentilab.errors import SentilabWarning
 from sentilab.hub import client, withhold_login
 from sentilab.model import load_from_hub
-from sentilab.publishing import distribution
+from sentilab.publishing import distribution, push
 from sentilab.publishing.push import PUBLIC_WARNING, check_push
 
 TEXTS = ["not bad at all", "awful, cold and late", "a wonderful film"]
@@ -39,7 +39,7 @@ def wheel():
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch, wheel):
-    monkeypatch.setattr(distribution, "wheel", lambda: wheel)
+    monkeypatch.setattr(push, "wheel", lambda: wheel)
     with FakeHub(tmp_path) as hub:
         hub.serve_this_process(monkeypatch)
         yield hub
@@ -222,7 +222,7 @@ def test_what_stops_a_push_is_found_first_and_changes_nothing(model, hub):
 
 
 def test_a_repo_that_turns_up_public_after_the_check_gets_nothing(model, hub, token, monkeypatch):
-    monkeypatch.setattr(distribution, "wheel", lambda: hub.create(REPO) and b"")
+    monkeypatch.setattr(push, "wheel", lambda: hub.create(REPO) and b"")
     with pytest.raises(SentilabError, match="is public"):
         model.push(REPO)
     assert len(hub.repos["model", REPO].commits) == 1
