@@ -45,6 +45,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("authoring", "checkpoint", "explain", "spaces"):  # which the manual names
+        return import_module(f"sentilab.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'sentilab' has no attribute {name!r}")
     return getattr(import_module(f"sentilab.{_HOMES[name]}"), name)

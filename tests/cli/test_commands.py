@@ -18,7 +18,7 @@ from sentilab.errors import SentilabWarning
 from trained import sample, write_reviews
 
 COMMAND = [sys.executable, "-m", "sentilab"]
-MONTHS = Path(__file__).parent / "data" / "months.xlsx"
+MONTHS = Path(__file__).parents[1] / "data" / "months.xlsx"
 
 
 @pytest.fixture

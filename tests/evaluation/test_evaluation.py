@@ -71,7 +71,9 @@ def test_figures_equal_scikit_learn_and_scipy(table):
 
 
 def test_the_paired_test_speaks_plainly(comparison):
-    assert comparison.differences[0].reading == (
+    [few] = comparison.differences
+    assert few.reading == "Cannot tell which is better from only 6 rows."
+    assert replace(few, rows=60).reading == (
         "No measurable difference: wary alone is right on 1 row, and naive alone on 0 (p = 1.000)."
     )
     models = [by_hand(VOTES, name="naive"), by_hand(VOTES | {"not": -2}, name="wary")]
@@ -171,7 +173,8 @@ def test_a_set_in_another_language_gets_a_note():
     model = trained("textcnn")
     assert evaluate(model, Dataset(["a fine film"], ["positive"])).notes == []
     result = evaluate(model, Dataset(["房间很脏", "很满意"], ["negative", "positive"]))
-    assert (result.notes, result.unsure_share) == (["It knows few of the words in 2 texts."], 1)
+    assert (result.accuracy, result.no_label) == (0, 2)
+    assert result.notes[0].startswith("It knows none of the words in 2 texts.")
 
 
 def test_a_saved_model_is_evaluated_by_name():

@@ -213,9 +213,9 @@ def test_what_stops_a_push_is_found_first_and_changes_nothing(model, hub):
         ("alice/closed", {"token": token, "private": False}, "is private"),
         ("alice/bert", {"token": token}, "other than a Sentilab model"),
     ]:
-        for push in (check_push, model.push):
+        for send in (check_push, model.push):
             with pytest.raises(SentilabError, match=reason) as caught:
-                push(repo, **options)
+                send(repo, **options)
             assert token not in str(caught.value)
     check_push(REPO, token=f" {token}\n")
     assert {method for method, *_ in hub.requests} == {"GET"}

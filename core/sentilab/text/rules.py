@@ -67,9 +67,7 @@ def define(words: Sequence[str], unit: Unit, is_chinese: bool) -> tokenizers.Tok
     pipeline = tokenizers.Tokenizer(models.WordLevel(ids, "[UNK]"))
     pipeline.normalizer = normalizers.Sequence(
         [
-            _replace(
-                r"<[bB][rR]/?>|<[bB][rR](?![^ \p{Han}])|(?<![^ ])/>|[\r\u2028\u2029]", LINE_END
-            ),
+            _replace(r"<[bB][rR](?:/?>|(?![^ \p{Han}]))|/(?<![^ ]/)>|[\r\u2028\u2029]", LINE_END),
             _replace(_ADDRESS, " "),
             # A sentence ends after a stop and its closing marks, but not inside 3.5 or e.g.
             _replace(
