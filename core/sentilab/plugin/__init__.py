@@ -16,6 +16,7 @@ from sentilab.plugin.registry import find_model, load_network, train_network
 from sentilab.plugin.specs import Imported, ModelSpec, Saved
 from sentilab.plugin.training import Epoch, Examples, Progress, Training
 from sentilab.text.tokenizer import UNKNOWN, Tokenizer, encodable
+from sentilab.text.words import WordTokenizer
 
 __all__ = [
     "UNKNOWN",
@@ -37,6 +38,7 @@ __all__ = [
     "Subject",
     "Tokenizer",
     "Training",
+    "WordTokenizer",
     "WordVectors",
     "check_cancelled",
     "encodable",
