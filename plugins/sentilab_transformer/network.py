@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -54,6 +54,12 @@ class Transformer(Network):
         self.precision = config.precision
         self.requires_grad_()
         self.model.get_input_embeddings().requires_grad_(config.tune_embeddings)
+
+    def train(self, mode: bool = True) -> Self:
+        # On a CPU, fused attention has a slow backward pass.
+        if self.model.device.type == "cpu" and self.model._supports_sdpa:
+            self.model.set_attn_implementation("eager" if mode else "sdpa")
+        return super().train(mode)
 
     def embed(self, ids: Tensor) -> Tensor:
         table = self.model.get_input_embeddings()

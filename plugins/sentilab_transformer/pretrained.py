@@ -28,7 +28,7 @@ def holds(folder: Path) -> bool:
     """Whether `transformers` saved a model in this folder."""
     try:
         return "model_type" in json.loads((folder / "config.json").read_bytes())
-    except (OSError, ValueError, TypeError):
+    except (OSError, RecursionError, TypeError, ValueError):
         return False
 
 

@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 
 import sentilab
 from plugin_tools import installed_plugin
+from sentilab.publishing.push import published_files
 from sentilab.ui import caps
 from serving import serving
 from trained import sample
@@ -332,7 +333,7 @@ def test_download_import_push_load_and_delete(visit, hub, served_home, tmp_path)
 
 
 def test_a_cached_copy_is_named_with_its_date(visit, hub, served_home):
-    for name, content in sentilab.load("textcnn-zh").published_files().items():
+    for name, content in published_files(sentilab.load("textcnn-zh")).items():
         hub.add("carol/inns", name, content)
     page = visit()
     page.tab("Models")
@@ -397,3 +398,17 @@ def test_the_api(server):
     assert max(why["tokens"], key=lambda token: token["score"])["text"] == "dreadful"
     with pytest.raises(AppError, match="There is no model 'nope'"):
         client.predict(texts, "nope", api_name="/predict")
+
+
+def test_a_teacher_labels_a_file_for_a_student(visit, tmp_path):
+    (texts := tmp_path / "texts.txt").write_text("\n".join(sample().texts), encoding="utf-8")
+    page = visit()
+    page.tab("Train")
+    page.button("Learn from a teacher").click()
+    page.choose("Teacher", "sakcnn-en")
+    page.upload("unlabelled", texts)
+    expect(page("#unlabelled")).to_contain_text("KB")
+    page.box("Train on those texts alone").check()
+    page.button("Learn from a teacher: sakcnn-en").click()
+    page.train_only("textcnn", epochs=2)
+    expect(page("#runs .run[data-state=finished]")).to_contain_text("Agreement with sakcnn-en")

@@ -90,7 +90,7 @@ FAULTS = [
     ("config.json", lambda content: content + b" " * 6_000_000, "over the limit"),
     ("rows.safetensors", lambda _: save({"hashes": torch.ones(3)}), "64-bit hashes"),
     (*manifest_with("format_version", 3), "version 3.*Upgrade"),
-    (*manifest_with("format_version", "2"), "format_version"),
+    (*manifest_with("format_version", "3"), "format_version"),
     (*manifest_with("model", "os.system"), "needs a plugin.*'os.system'"),
     (*manifest_with("labels", ["good", "good"]), "a label occurs twice"),
     (*manifest_with("labels", ["good", ""]), "labels"),

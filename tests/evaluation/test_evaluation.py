@@ -196,7 +196,7 @@ def test_the_fitted_temperature_undoes_false_confidence(temperature):
     random = np.random.default_rng(0)
     honest = random.normal(0, 2, (5000, 3))
     targets = (honest + random.gumbel(size=honest.shape)).argmax(axis=1)
-    fitted = Calibration.fit(honest * temperature, targets)
+    fitted = Calibration.fit(honest * temperature, np.eye(3)[targets])
     assert fitted.temperature == pytest.approx(temperature, rel=0.08)
     mistakes = special.softmax(honest, axis=1).max(axis=1)[honest.argmax(axis=1) != targets]
     assert np.mean(mistakes < fitted.unsure_below) == pytest.approx(2 / 3, abs=0.04)

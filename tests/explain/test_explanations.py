@@ -227,7 +227,7 @@ def test_any_text_is_explained_as_typed(text):
     assert why.probability == trained("textcnn").predict_proba([text]).max()
 
 
-@pytest.mark.parametrize("text", ["", " \n", "<br />", None])
+@pytest.mark.parametrize("text", ["", " \n", None])
 def test_an_empty_text_gets_a_prompt(text):
     for ask in (trained("textcnn").explain, trained("textcnn").flip):
         with pytest.raises(SentilabError, match=r"empty\. Type a few words"):

@@ -72,6 +72,9 @@ def test_the_examples_work_together_and_every_hook_is_called(home):
     plugin = drop(home, f"called = set()\n{spied}")
     counter = sentilab.load(sentilab.train("counter", "weather").save())
     assert sentilab.evaluate(counter, sentilab.read("weather:test")).accuracy == 1
+    (home / "list").mkdir()
+    (home / "list" / "votes.json").write_text('{"fine": 2, "poor": -2}')
+    assert sentilab.load(home / "list").predict(["Poor", "fine"]) == ["negative", "positive"]
     assert sys.modules[plugin].called == HOOKS.keys()
 
     why = sentilab.train("strongest", "weather").explain("June 3 was sunny", "attention")

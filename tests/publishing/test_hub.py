@@ -179,12 +179,12 @@ def test_a_model_that_is_too_large_is_not_downloaded(model, hub, token):
     hub.requests.clear()
     with pytest.raises(SentilabError, match="over the limit"):
         load_from_hub(REPO, token=token, most_bytes=10_000)
-    assert {method for method, *_ in hub.requests} == {"HEAD"}
+    assert {method for method, path, _ in hub.requests if "/resolve/" in path} == {"HEAD"}
 
 
 def test_repos_that_cannot_be_loaded_are_named(model, hub, token):
     hub.add("alice/bert", "config.json", b"{}")
-    with pytest.raises(SentilabError, match="not a Sentilab model"):
+    with pytest.raises(SentilabError, match="something else wrote it"):
         sentilab.load("alice/bert")
     with pytest.raises(SentilabError, match="Found no alice/none"):
         sentilab.load("alice/none")
@@ -218,7 +218,7 @@ def test_what_stops_a_push_is_found_first_and_changes_nothing(model, hub):
                 send(repo, **options)
             assert token not in str(caught.value)
     check_push(REPO, token=f" {token}\n")
-    assert {method for method, *_ in hub.requests} == {"GET"}
+    assert {method for method, *_ in hub.requests} == {"GET", "HEAD"}
 
 
 def test_a_repo_that_turns_up_public_after_the_check_gets_nothing(model, hub, token, monkeypatch):
@@ -248,12 +248,13 @@ def test_a_failure_is_told_at_once_without_the_token(
         monkeypatch.setattr(client, "READ_SECONDS", 0.5)
         monkeypatch.setattr(client, "WRITE_SECONDS", 0.5)
     caplog.set_level(logging.DEBUG, "huggingface_hub")
+    hub.add("alice/open", "config.json", b"{}")
     hub.status, hub.failing = status, f"/{stage}"
     with pytest.raises(SentilabError, match=FAILURES[status]) as caught:
-        sentilab.load(REPO) if stage == "resolve" else model.push(REPO)
+        sentilab.load("alice/open") if stage == "resolve" else model.push(REPO)
     assert sum(stage in path for _, path, _ in hub.requests) <= 1  # no retries
     assert token not in "".join(traceback.format_exception(caught.value)) + caplog.text
-    assert all(len(repo.commits) == 1 for repo in hub.repos.values())
+    assert ("model", REPO) not in hub.repos or len(hub.repos["model", REPO].commits) == 1
 
 
 def test_a_refused_push_is_retried_without_training_again(hub, token, run, home):

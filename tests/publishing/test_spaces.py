@@ -24,6 +24,7 @@ from fake_zero_gpu import AS_A_CUDA_BUILD, FakeZeroGPU
 from sentilab import SentilabError, paths
 from sentilab.authoring import new_plugin
 from sentilab.checkpoint import Store
+from sentilab.plugin.discovery import built_in
 from sentilab.publishing import distribution
 from sentilab.spaces import deploy
 from serving import ROOT, serving
@@ -107,7 +108,7 @@ def test_a_space_gets_just_what_it_needs_in_one_commit(hub, run):
         "core", "plugins", "checkpoints",
     }  # fmt: skip
     assert inside("checkpoints/") == {"mine", *(e.name for e in Store().entries() if e.bundled)}
-    assert inside("plugins/") == {"sentilab_spacious", *distribution.plugins()}
+    assert inside("plugins/") == {"sentilab_spacious", *built_in()}
     assert not [path for path in space.files if re.search(r"__pycache__|/\.env", path)]
     assert "rows.safetensors" in inside("checkpoints/textcnn-en/") - inside("checkpoints/mine/")
 

@@ -11,7 +11,13 @@ from sentilab.checkpoint.contents import (
     decode,
     encode,
 )
-from sentilab.checkpoint.folder import NameTakenError, is_checkpoint, read_files, write
+from sentilab.checkpoint.folder import (
+    NameTakenError,
+    is_checkpoint,
+    read_files,
+    read_manifest,
+    write,
+)
 from sentilab.checkpoint.manifest import Manifest, Parent, Record
 from sentilab.checkpoint.store import Store
 
@@ -31,6 +37,7 @@ __all__ = [
     "is_checkpoint",
     "pack",
     "read_files",
+    "read_manifest",
     "unpack",
     "write",
     "write_card",

@@ -32,7 +32,9 @@ def licence() -> bytes:
 
 
 def core() -> dict[str, bytes]:
-    return read_module(paths.PACKAGE, leaving=paths.BUNDLED_CHECKPOINTS)
+    files = read_module(paths.PACKAGE, leaving=paths.BUNDLED_CHECKPOINTS)
+    files.pop("sentilab/app.py", None)  # where an installed copy keeps it
+    return files
 
 
 def read_module(path: Path, leaving: Path | None = None) -> dict[str, bytes]:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sentilab import runs
-from sentilab.data import Dataset
 from sentilab.errors import SentilabError
 from sentilab.limits import MEGABYTE
 from sentilab.plugin.registry import registry
@@ -50,8 +49,10 @@ def check_models(count: int) -> None:
         raise refuse(f"{MODELS_AT_ONCE} models at a time")
 
 
-def check_training(settings: Mapping[str, Mapping[str, Any]], preset: str, data: Dataset) -> None:
-    check_texts(data.texts)
+def check_training(
+    settings: Mapping[str, Mapping[str, Any]], preset: str, texts: Sequence[str]
+) -> None:
+    check_texts(texts)
     check_models(len(settings))
     for model, own in settings.items():
         _check_size(model, preset, own)
@@ -68,7 +69,9 @@ def _check_size(model: str, preset: str, settings: Mapping[str, Any]) -> None:
     presets = [spec.configure(name).model_dump() for name in spec.preset_names]
     for key, value in config.model_dump().items():
         usual = [own[key] for own in presets]
-        if isinstance(value, dict) and value not in usual:
+        # Free text could name a path, or a model of any size.
+        is_free = spec.config.model_fields[key].annotation is str and key != "vectors"
+        if (is_free or isinstance(value, dict)) and value not in usual:
             raise refuse(f"no change to {key}")
         most = _UNSET_SETTINGS.get(key) or 2 * max(map(_size, usual))
         if _size(value) > most:

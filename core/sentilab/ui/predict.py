@@ -10,6 +10,7 @@ from sentilab.data import match_labels
 from sentilab.errors import SentilabError
 from sentilab.explain import highlight
 from sentilab.model import ENOUGH_KNOWN, Model, able_to_read
+from sentilab.nn.inference import token_cost
 from sentilab.ui import caps
 from sentilab.ui.bulk import BulkScoring
 from sentilab.ui.events import Updates, message, scroll_to, view
@@ -68,7 +69,8 @@ class PredictTab:
             seconds = time.perf_counter() - started
             if answer.note == "empty":
                 return {self.answers: message("hint", "Type a few words to get an answer.")}
-            why = highlight(model, text) if len(text) <= _HIGHLIGHTED_CHARACTERS else None
+            most = max(_HIGHLIGHTED_CHARACTERS // token_cost(model.network), 300)
+            why = highlight(model, text) if len(text) <= most else None
             predictions.append((model, answer, seconds, why))
         answers = [answer for _, answer, _, _ in predictions]
         sure = [(m, str(a.label)) for m, a in zip(models, answers, strict=True) if not a.unsure]

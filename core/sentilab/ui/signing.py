@@ -4,7 +4,6 @@ import os
 
 import gradio as gr
 
-from sentilab import hub
 from sentilab.errors import SentilabError
 from sentilab.publishing.push import check_push
 from sentilab.ui.workspace import Workspace
@@ -37,6 +36,5 @@ def token_for(
 
 def check_empty(repo: str, private: bool, token: str | None, remedy: str) -> None:
     """Refuse a push that would replace a repo's model."""
-    if hub.check_target(repo, "model", private=private, token=token):
-        check_push(repo, private=private, token=token)  # it may hold something else
+    if check_push(repo, private=private, token=token):
         raise SentilabError(f"{repo} already holds a model, so nothing was pushed. {remedy}")

@@ -6,6 +6,7 @@ from typing import Any
 import gradio as gr
 from gradio.events import Dependency
 
+from sentilab.data import read_texts
 from sentilab.model import Model
 from sentilab.nn import devices
 from sentilab.plugin.registry import registry
@@ -18,6 +19,7 @@ from sentilab.ui.workspace import Workspace
 from sentilab.views import render
 
 _AFRESH = "nothing: start afresh", ""
+_TEACHING, _NO_TEACHER = "Learn from a teacher", ("none", "")
 _NO_RUN = "Press Train. The curves appear here, and training goes on if you close the page."
 _BUSY = "Your training was not queued, as the run below was already under way."
 
@@ -37,6 +39,12 @@ class TrainTab:
                     info=_described(usual),
                 )  # fmt: skip
                 self.init = gr.Dropdown([_AFRESH], value="", label="Continue from")
+                with gr.Accordion(_TEACHING, open=False) as self.teaching:
+                    self.teacher = gr.Dropdown([_NO_TEACHER], value="", label="Teacher")
+                    self.unlabelled = gr.File(
+                        label="More texts, with no labels", height=150, elem_id="unlabelled"
+                    )
+                    self.only_unlabelled = gr.Checkbox(label="Train on those texts alone")
                 with gr.Accordion("Settings", open=False) as self.folded:
                     self._settings()
                 with gr.Row(elem_id="train-buttons") as self.buttons:
@@ -75,6 +83,9 @@ class TrainTab:
         described = [self.problem, self.models, self.init]
         offered = [self.tab.select, self.models.change, page.model_names.change]
         on(offered, self._describe, [self.models, self.init], described, preprocess=False)
+        offered = [self.tab.select, self.teacher.change, page.model_names.change]
+        taught = [self.problem, self.teacher, self.teaching]
+        on(offered, self._offer_teachers, [self.teacher], taught, preprocess=False)
 
         def with_form(*inputs: Any) -> dict[str, Any]:
             script = settings.READ_FORM.replace("INPUTS", str(len(inputs) + 2))
@@ -85,9 +96,11 @@ class TrainTab:
 
         shown = [self.progress, self.problem, self.start, self.stop, self.timer, page.model_names]
         choices = self.models, self.name, self.preset, self.seed, self.device, self.init
+        teaching = self.teacher, self.unlabelled, self.only_unlabelled
+        pushing = self.repo, self.token
         started = on(
             [self.start.click], self._start, outputs=[*shown, self.folded], trigger_mode="once",
-            concurrency_limit=1, **with_form(*choices, self.repo, self.token, *self.data.inputs),
+            concurrency_limit=1, **with_form(*choices, *teaching, *pushing, *self.data.inputs),
         )  # fmt: skip
         scroll_to(self.buttons, started.then)
         on([self.stop.click], self._stop, outputs=shown)
@@ -121,6 +134,14 @@ class TrainTab:
             self.init: offer if init in parents else offer | {"value": ""},
         }
 
+    def _offer_teachers(self, workspace: Workspace, teacher: str) -> Updates:
+        """The title names the chosen one, which may be folded out of sight."""
+        names = workspace.names()
+        offer = gr.update(choices=[_NO_TEACHER, *zip(names, names, strict=True)])
+        if teacher not in names:
+            return {self.teacher: offer | {"value": ""}, self.teaching: gr.update(label=_TEACHING)}
+        return {self.teacher: offer, self.teaching: gr.update(label=f"{_TEACHING}: {teacher}")}
+
     def _draw_form(
         self, workspace: Workspace, form: str, models: list[str], preset: str
     ) -> Updates:
@@ -129,22 +150,25 @@ class TrainTab:
 
     def _start(
         self, workspace: Workspace, signed_in: gr.OAuthToken | None, form: str, models: list[str],
-        name: str | None, preset: str, seed: int | None, device: str, init: str, repo: str | None,
-        typed_token: str | None, *picked: Any,
+        name: str | None, preset: str, seed: int | None, device: str, init: str, teacher: str,
+        unlabelled: str | None, only_unlabelled: bool, repo: str | None, typed_token: str | None,
+        *picked: Any,
     ) -> Updates:  # fmt: skip
         if any(run.is_active for run in workspace.runs.current()):
             return self._watch(workspace) | {self.problem: message("notice", _BUSY)}
         chosen = settings.parse(form, models)
-        data = Picked(*picked).dataset(workspace)
+        texts = read_texts(unlabelled) if unlabelled else []
+        data = None if only_unlabelled else Picked(*picked).dataset(workspace)
         if workspace.is_visitor:
             workspace.check_room(len(models))
-            caps.check_training(chosen, preset, data)
+            caps.check_training(chosen, preset, [*texts, *(data.texts if data else ())])
         push = None
         if repo := (repo or "").strip():
             push = _pusher(repo, signing.token_for(workspace, typed_token, signed_in), models)
         workspace.runs.start(
             chosen, data, name=(name or "").strip(), preset=preset, device=device, seed=seed or 0,
             init=workspace.model(init) if init else None, push=push, form=(models, init, picked),
+            teacher=workspace.model(teacher) if teacher else None, unlabelled=texts,
             most_seconds=caps.TRAINING_SECONDS if workspace.is_visitor else None,
         )  # fmt: skip
         return {self.problem: "", self.folded: gr.update(open=False)} | self._watch(workspace)
@@ -181,7 +205,8 @@ class TrainTab:
 
 def _described(models: list[str]) -> str:
     """In Markdown."""
-    lines = [f"**{name}**: {registry().model(name).description}" for name in models]
+    specs = map(registry().models.__getitem__, models)
+    lines = [f"**{spec.name}**: {spec.description} {spec.lacks}" for spec in specs]
     return "\n".join(lines) or "Tick one, or several to compare them on the same rows."
 
 

@@ -110,7 +110,7 @@ def test_a_run_of_format_1_opens_whole(runs, home):
 DOOMED = """
 import json, os, sys, time, sentilab
 from sentilab.runs import Runs
-from sentilab.store import Store
+from sentilab.checkpoint import Store
 
 store, data = Store(), sentilab.read("sample")
 model = sentilab.train("textcnn", data, preset="debug", device="cpu", epochs=1, seed=5)
