@@ -17,7 +17,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from benchmarks import common
 from sentilab.text.chinese import HAN_PATTERN
-from sentilab.text.rules import normalize
+from sentilab.text.spelling import normalize
 from sentilab.text.vectors.tables import DEVIATION, Table, bundled_path
 from sentilab.text.words import WordTokenizer
 
@@ -50,8 +50,16 @@ def chinese(folder):
 
 
 def count(texts):
-    vocabulary, batch = WordTokenizer.gather(texts, "words")
-    return Counter(dict(zip(vocabulary.words, np.bincount(batch.tokens)[1:].tolist(), strict=True)))
+    vocabulary, batch = WordTokenizer.gather(list(texts), "words")
+    return Counter(
+        dict(
+            zip(
+                vocabulary.words,
+                np.bincount(batch.tokens, minlength=len(vocabulary))[1:].tolist(),
+                strict=True,
+            )
+        )
+    )
 
 
 def own_words(encoder):

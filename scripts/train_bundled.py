@@ -1,4 +1,4 @@
-"""Train the bundled checkpoints and write their cards. The English ones need `transformers`.
+"""Train the two-class checkpoints and write their cards. The English ones need `transformers`.
 
 python -m scripts.train_bundled en --data FOLDER
 python -m scripts.train_bundled zh --data FOLDER
@@ -12,8 +12,8 @@ from scripts import teach_chinese, teach_english
 from sentilab import Dataset
 from sentilab.checkpoint import Rows
 from sentilab.paths import BUNDLED_CHECKPOINTS
+from sentilab.plugin import WordVectors
 
-# Sized so that the four stay under 32 MB together.
 SETTINGS = {
     "textcnn-en": {"dimensions": 56, "epochs": 3, "min_count": 8, "vector_learning_rate": 0.3},
     "sakcnn-en": {"dimensions": 96, "epochs": 3, "min_count": 8, "units": 48},
@@ -82,6 +82,9 @@ def main():
         )
         # Nobody will evaluate on the lessons, whose hashes would take a megabyte.
         model.rows = Rows.of(dataset_of(public).text_hashes, dataset_of(validation).text_hashes)
+        for table in model.network.modules():
+            if isinstance(table, WordVectors):
+                table.round_to_bytes()
         figures = [
             (title, f"{sentilab.evaluate(model, test).accuracy:.1%}")
             for title, test in tests.items()

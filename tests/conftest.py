@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -20,6 +21,9 @@ if find_spec("hypothesis"):  # the GPU tests run without it
         suppress_health_check=list(HealthCheck),
     )
     settings.load_profile("quick")
+
+# A shell's background job ignores Ctrl-C, and would pass that on to the processes that tests stop.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def need(found, reason):

@@ -52,7 +52,9 @@ class Transformer(Network):
 
     def unfreeze(self, config: TransformerConfig) -> None:
         self.precision = config.precision
-        self.requires_grad_()
+        for module in self.requires_grad_().modules():
+            if isinstance(module, nn.Dropout):
+                module.p = config.dropout
         self.model.get_input_embeddings().requires_grad_(config.tune_embeddings)
 
     def train(self, mode: bool = True) -> Self:

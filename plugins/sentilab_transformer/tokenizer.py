@@ -3,13 +3,12 @@
 import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import chain, groupby
 from typing import Any, Self
 
 import numpy as np
 import tokenizers
 
-from sentilab.plugin import Batch, Tokenizer, encodable, offsets_of
+from sentilab.plugin import Batch, Tokenizer, encodable, offsets_of, word_spans
 from sentilab_transformer import sources
 
 _FILE = "tokenizer.json"
@@ -50,15 +49,10 @@ class PieceTokenizer(Tokenizer):
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         encoding = self.pipeline.encode(_readable(text), add_special_tokens=False)
-        spans = []
-        for _, pieces in groupby(
-            zip(encoding.word_ids, encoding.offsets, strict=True), lambda p: p[0]
-        ):
-            edges = list(chain.from_iterable(offsets for _, offsets in pieces))
-            start, end = min(edges), max(edges)
-            start = end - len(text[start:end].lstrip() or text[start:end])  # without its space
-            spans += [(start, end)] * (len(edges) // 2)
-        return spans
+        # Some pieces take in the space before their word.
+        return [
+            (b - len(text[a:b].lstrip() or text[a:b]), b) for a, b in word_spans(text, encoding)
+        ]
 
     @cached_property
     def is_punctuation(self) -> np.ndarray:

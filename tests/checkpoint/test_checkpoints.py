@@ -201,7 +201,7 @@ def test_an_archive_that_swells_is_refused_before_it_takes_the_memory(folder, tm
     understated = path.read_bytes().replace(struct.pack("<I", size), struct.pack("<I", 100))
     tracemalloc.start()
     try:
-        with pytest.raises(SentilabError, match=r"unpacks to 40\.0 MB, over the limit of 5\.0"):
+        with pytest.raises(SentilabError, match=r"unpacks to 40\.\d MB, over the limit of 5\.0"):
             load_archive(path, most_bytes=5_000_000)
         path.write_bytes(understated)
         with pytest.raises(SentilabError, match="CRC"):

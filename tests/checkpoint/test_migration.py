@@ -50,3 +50,12 @@ def test_a_spoilt_vocabulary_is_refused(tmp_path, words, reason):
     ((folder := unzipped("sakcnn", tmp_path)) / "vocabulary.json").write_text(json.dumps(words))
     with pytest.raises(sentilab.SentilabError, match=rf"vocabulary\.json: .*{reason}"):
         sentilab.load(folder)
+
+
+def test_its_own_words_are_hashed_and_its_few_chinese_ones_still_read(tmp_path):
+    file = unzipped("sakcnn", tmp_path) / "vocabulary.json"
+    words = json.loads(file.read_bytes())
+    file.write_text(json.dumps(["zbigniewski", "失望", *words[2:]]))
+    model = sentilab.load(file.parent)
+    assert model.tokenizer.encode(["Zbigniewski 非常失望"]).tokens.tolist() == [1, 0, 2]
+    assert b"zbigniewski" not in (model.save(tmp_path / "new") / "tokenizer.json").read_bytes()

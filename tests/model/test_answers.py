@@ -62,7 +62,7 @@ def test_unknown_words_get_no_confident_label(architecture, text, share):
 
 
 @pytest.mark.parametrize(
-    "text", ["qwzx vbnmk!", "这家酒店很干净", "https://example.com/great", "<br />"]
+    "text", ["qwzx vbnmk!", "这家酒店很干净", "https://example.com/great", "???", "<br />"]
 )
 def test_a_text_with_no_known_word_has_no_label(text):
     model = trained("textcnn")

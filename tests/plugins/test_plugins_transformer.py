@@ -15,6 +15,7 @@ import transformers
 import sentilab
 from sentilab import SentilabError, hub
 from sentilab.checkpoint import pack
+from sentilab.plugin import find_model
 from trained import long_review, sample
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -181,3 +182,11 @@ def test_without_the_extra_it_is_listed_with_its_command(monkeypatch):
     done = subprocess.run([sys.executable, "-c", WITHOUT_THE_EXTRA], capture_output=True, text=True)
     assert 'pip install "sentilab[transformers]"' in done.stdout, done.stderr
     assert 'pip install "sentilab[transformers]"' in done.stderr
+
+
+def test_pieces_are_joined_only_inside_a_word():
+    encoder = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    spec, text = find_model("transformer"), "Unwatchably dull, 房间很干净，但是服务太差"
+    spans = spec.tokenizer.start(spec.configure(encoder=encoder)).spans(text)
+    words = [text[start:end] for start, end in dict.fromkeys(spans)]
+    assert words[:3] == ["Unwatchably", "dull", ","] and "服务" in words

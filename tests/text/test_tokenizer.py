@@ -21,6 +21,7 @@ PIECES = [
     *"aNnt1 \n\r\t.!?…。！'’`\"<>/-好歡がกั한é👍🏽🇫🇷İßﬁ\u0301\u200c\u200d\ufe0f\ufeff\x00\ud800",
     *["n't", "N’T", "is", "<br />", "<BR>", "<br/", "<br  />", "3.5", "喜欢", "👩‍👩‍👧", ". "],
     *["<br", "/>", "@", "a@b.c", "http://", "www.", "不", "\uffff", "\u2028", "\u00a0", "䷀"],
+    *["#", "never", "Love", "&amp;", "&lt;", ":)", ":", "3", "❤", "ooo", "go", "d", "nt", "\ufffc"],
 ]
 texts = st.lists(st.sampled_from(PIECES) | st.characters(), max_size=25).map("".join)
 units = st.sampled_from(["words", "characters", "basic_english"])
@@ -50,7 +51,7 @@ def sentences(text):
         ("It isn't bad, NOT at all!", "It is n't bad , NOT at all !"),
         ("I DON’T; can't", "I DO N’T ; ca n't"),
         ("the clown'tail", "the clown ' tail"),
-        ("good👍🏽👩‍👩‍👧🇫🇷🇩🇪❤️", "good 👍 👩‍👩‍👧 🇫🇷 🇩🇪 ❤"),
+        ("good👍🏽👩‍👩‍👧🇫🇷🇩🇪❤️", "good 👍🏽 👩‍👩‍👧 🇫🇷 🇩🇪 ❤️"),
         ("one<br /><BR>two <b>", "one two < b >"),
         ("tre\u0300s déçu", "tre\u0300s déçu"),
         ("очень плохо، ممتاز अच्छा 좋아요", "очень плохо ، ممتاز अच्छा 좋아요"),
@@ -64,7 +65,7 @@ def test_words(text, tokens):
 
 
 def test_characters_and_basic_english():
-    assert typed("我喜歡 ok👍🏽", "characters") == ["我", "喜", "歡", "o", "k", "👍"]
+    assert typed("我喜歡 ok👍🏽", "characters") == ["我", "喜", "歡", "o", "k", "👍🏽"]
     assert typed('It "isn\'t"<br />bad; No.', "basic_english") == [
         "It",
         "isn",
@@ -104,7 +105,7 @@ def test_each_token_has_a_span_inside_the_text(text, unit):
 
 
 @thorough
-@given(texts.filter(lambda text: not regex.search("(?i)[@＠]|//|www|<br", text)))
+@given(texts.filter(lambda text: not regex.search("(?i)[@＠]|//|www|<br|&", text)))
 def test_no_letter_is_dropped(text):
     read = "".join(typed(text, "characters"))
     assert set(regex.findall(r"[a-zA-Z0-9\p{Han}]", text)) <= set(read)
@@ -112,7 +113,9 @@ def test_no_letter_is_dropped(text):
 
 @settings(max_examples=600)
 @given(
-    st.lists(texts, min_size=1, max_size=4), st.sampled_from(["words", "characters"]), st.booleans()
+    st.lists(texts, min_size=1, max_size=4),
+    st.sampled_from(["words", "pieces", "characters"]),
+    st.booleans(),
 )
 def test_the_scanner_equals_the_definition(several, unit, is_chinese):
     tokenizer = reader(unit, is_chinese)

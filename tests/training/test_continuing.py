@@ -64,7 +64,7 @@ def test_the_word_vectors_stay_those_of_the_parent():
     french = Dataset(
         ["très génial", "vraiment nul", "si délicieux", "trop raté"] * 5, ["p", "n"] * 10
     )
-    assert quick("textcnn", french).config.vectors == "learned"
+    assert quick("textcnn", french).config.vectors == "multi"
     child = quick("textcnn", french, init=trained("textcnn"), vectors="auto")
     assert child.config.vectors == "english"
     assert child.network.frozen.weight[child.tokenizer.lookup(["délicieux"])].norm() < 0.4
@@ -77,3 +77,34 @@ def test_vectors_that_were_learned_are_not_learned_again():
     parent = quick("textcnn", sample().select(range(300)), vectors="learned")
     child = quick("textcnn", init=parent)
     assert child.network.frozen.weight[len(parent.tokenizer) :].norm(dim=1).max() < 0.4
+
+
+def test_a_parent_keeps_the_labels_that_it_shares_under_any_spelling():
+    labels = ["Neutral" if row % 5 == 0 else y.title() for row, y in enumerate(sample().labels)]
+    child = sentilab.train("textcnn", Dataset(sample().texts, labels), init="textcnn-en", epochs=1)
+    assert child.training.parent.accuracy > 0.6
+    topics = Dataset(sample().texts, sample().columns["topic"])
+    assert quick("textcnn", topics, init=trained("textcnn"), epochs=1).training.parent is None
+
+
+def test_rows_that_were_added_to_a_file_are_mostly_learnt():
+    parent = sentilab.train("nbsvm", sample().select(range(640)))
+    child = sentilab.train("nbsvm", sample(), init=parent, seed=3)
+    assert np.isin(sample().text_hashes[640:], child.rows.training).sum() >= 18
+    assert child.training.validation_rows >= 60
+
+
+def test_a_published_ancestors_data_is_recognised_a_generation_later():
+    other = Dataset([f"{text} Yes." for text in sample().texts], sample().labels)
+    child = sentilab.train("nbsvm", other, init=replace(memoriser(), rows=Rows()))
+    assert sentilab.evaluate(child, noise()).flattered
+    with pytest.raises(SentilabError, match="No row is left to validate on"):
+        sentilab.train("nbsvm", noise(), init=child)
+
+
+def test_a_file_of_vectors_is_not_trusted_by_its_name(tmp_path):
+    (file := tmp_path / "v.txt").write_text("good 1 0 0 0\njo@acme.example 1 1 1 1\n")
+    parent = quick("textcnn", sample().select(range(300)), vectors=str(file), epochs=1)
+    file.write_text("good 1 0 0 0\nnewword 9 9 9 9\n")
+    child = quick("textcnn", init=parent, vectors=str(file), epochs=1)
+    assert not {"newword", "jo@acme.example"} & set(child.tokenizer.words)

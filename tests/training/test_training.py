@@ -116,13 +116,20 @@ def test_a_rare_class_is_not_ignored(architecture, shared_data):
 
 
 @both
-@pytest.mark.parametrize(("language", "unit"), [("French", "words"), ("Korean", "characters")])
-def test_other_languages_train_untouched(architecture, language, unit):
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_other_languages_train_untouched(architecture, language):
     rows, test = reviews(language).split(0.2)
     model = quick(architecture, rows, epochs=6)
-    assert (model.config.tokens, model.config.vectors) == (unit, "learned")
-    assert "learned from the training texts, which no bundled table" in model.training.notes[0]
+    assert (model.config.tokens, model.config.vectors) == ("pieces", "multi")
+    assert "word pieces" in model.training.notes[0]
     assert sentilab.evaluate(model, test).accuracy > 0.95
+
+
+def test_a_script_that_no_table_has_learns_its_own_vectors():
+    rows = [(f"{word} {'ეს ' * n}", word) for word in ("კარგი", "ცუდი") for n in range(30)]
+    model = quick("textcnn", Dataset(*zip(*rows, strict=True)))
+    assert "learned from the training texts, which no bundled table" in model.training.notes[0]
+    assert model.predict(["კარგი", "ცუდი"]) == ["კარგი", "ცუდი"]
 
 
 @both

@@ -16,10 +16,12 @@ from sentilab.checkpoint import migration
 from sentilab.checkpoint.manifest import FORMAT_VERSION, Manifest
 from sentilab.errors import SentilabError
 from sentilab.limits import MEGABYTE
+from sentilab.nn.network import in_bytes
 
 MANIFEST, WEIGHTS, ROWS, CARD = "config.json", "model.safetensors", "rows.safetensors", "README.md"
 OWN_NAMES = (MANIFEST, WEIGHTS, ROWS, CARD, migration.VOCABULARY)  # which no plugin's file may take
 
+_SCALES = ":scales"  # after the name of a table that is stored in 8 bits
 _MOST_MANIFEST_BYTES, _MOST_JSON_BYTES = 5 * MEGABYTE, 50 * MEGABYTE  # parsing swells them
 
 
@@ -49,7 +51,7 @@ def encode(checkpoint: Checkpoint, card: str) -> dict[str, bytes]:
         raise SentilabError(f"A model's own file cannot be called {min(taken)}.")
     files = {
         **checkpoint.files,
-        WEIGHTS: save({name: _smallest(weight) for name, weight in checkpoint.weights.items()}),
+        WEIGHTS: save(_shrunk(checkpoint.weights)),
         CARD: card.encode(),
         MANIFEST: checkpoint.manifest.model_dump_json(indent=2).encode(),
     }
@@ -69,8 +71,7 @@ def decode(name: str, files: Mapping[str, bytes]) -> Checkpoint:
         with _reading(name, migration.VOCABULARY):
             manifest, own = migration.from_format_1(manifest, _content(files, migration.VOCABULARY))
     with _reading(name, WEIGHTS):
-        stored = load(_content(files, WEIGHTS))
-    weights = {key: w.float() if w.dtype == torch.half else w for key, w in stored.items()}
+        weights = _expanded(load(_content(files, WEIGHTS)))
     if ROWS not in files:
         return Checkpoint(manifest, weights, own)
     with _reading(name, ROWS):
@@ -122,7 +123,25 @@ def _content(files: Mapping[str, bytes], name: str) -> bytes:
     return files[name]
 
 
-def _smallest(weight: Tensor) -> Tensor:
-    """A copy, as tied weights cannot be stored, and in 16 bits if that loses nothing."""
-    fits = weight.dtype == torch.float32 and torch.equal(weight.half().float(), weight)
-    return weight.half().contiguous() if fits else weight.contiguous().clone()
+def _shrunk(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Copies, as tied weights cannot be stored, and in 8 or 16 bits where that loses nothing."""
+    stored = {}
+    for name, weight in weights.items():
+        stored[name] = weight.contiguous().clone()
+        if weight.dtype == torch.float32 and torch.equal(weight.half().float(), weight):
+            stored[name] = weight.half().contiguous()
+        elif weight.dtype == torch.float32 and weight.dim() == 2:
+            values, scales = in_bytes(weight)
+            if torch.equal(values * scales.float(), weight):
+                stored |= {name: values.contiguous(), name + _SCALES: scales}
+    return stored
+
+
+def _expanded(stored: dict[str, Tensor]) -> dict[str, Tensor]:
+    weights = {key: w.float() if w.dtype == torch.half else w for key, w in stored.items()}
+    for key in [key for key in weights if key.endswith(_SCALES)]:
+        name, scales = key.removesuffix(_SCALES), weights.pop(key)
+        if scales.shape != (len(weights[name]), 1) or weights[name].dim() != 2:
+            raise ValueError(f"{key} is not one number for each row")
+        weights[name] = weights[name] * scales
+    return weights

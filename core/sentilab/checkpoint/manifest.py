@@ -35,6 +35,7 @@ class Record(BaseModel):
     continued_from: str | None = None
     parent: Parent | None = None
     teacher: str | None = None
+    earlier_data: list[str] = []  # the fingerprints of what its parents and teachers learnt from
     has_labels: bool = True  # if not, the figures measure agreement with the teacher
     device: str = ""
     seconds: float = 0
@@ -51,6 +52,10 @@ class Record(BaseModel):
     def _without_folders(cls, name: str) -> str:
         path = PureWindowsPath(name)  # which knows both kinds of slash
         return path.name if path.anchor or name.startswith((".", "~")) else name
+
+    @property
+    def every_fingerprint(self) -> list[str]:
+        return [*filter(None, [self.fingerprint]), *self.earlier_data]
 
     @property
     def accuracy_reading(self) -> str:

@@ -3,8 +3,9 @@
 import json
 
 from sentilab.checkpoint.manifest import FORMAT_VERSION, Manifest
-from sentilab.text import chinese, rules
-from sentilab.text.words import WordTokenizer
+from sentilab.text import chinese, spelling
+from sentilab.text.vectors.tables import bundled_words
+from sentilab.text.words import WordTokenizer, hashed, is_word
 
 VOCABULARY = "vocabulary.json"
 
@@ -16,7 +17,10 @@ def from_format_1(manifest: Manifest, vocabulary: bytes) -> tuple[Manifest, dict
         raise ValueError("it is not a list of words")
     if len(set(words)) < len(words):
         raise ValueError("a word occurs twice")
-    words = rules.respell(words)
-    unit = manifest.config.get("tokens", "words")
-    files = WordTokenizer.of(words, unit, is_chinese=chinese.is_common_in(words)).files()
+    words, english = spelling.respell(words), set(bundled_words("english"))
+    is_chinese = any(chinese.occurs_in(word) for word in words if word not in english)
+    # How few texts a word came from is not known, so only the public ones stay in the clear.
+    public = english | set(bundled_words("chinese"))
+    words = [word if word in public or not is_word(word) else hashed(word) for word in words]
+    files = WordTokenizer.of(words, manifest.config.get("tokens", "words"), is_chinese).files()
     return manifest.model_copy(update={"format_version": FORMAT_VERSION, "files": [*files]}), files

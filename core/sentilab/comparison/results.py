@@ -24,12 +24,12 @@ class Figure:
     """A mean over the seeds, with their standard deviation if there are several."""
 
     mean: float
-    spread: float | None
+    deviation: float | None
 
     @staticmethod
     def of(values: list[float]) -> "Figure":
-        spread = float(np.std(values, ddof=1)) if len(values) > 1 else None
-        return Figure(float(np.mean(values)), spread)
+        deviation = float(np.std(values, ddof=1)) if len(values) > 1 else None
+        return Figure(float(np.mean(values)), deviation)
 
     def written(self, figure: str) -> str:
         scale, unit = (1, " s") if figure == "seconds" else (100, "%")
@@ -105,7 +105,7 @@ class Results:
             figures |= {f"final_{figure}": self.final(name, figure) for figure in FINALS}
             row: dict[str, Any] = {"model": name, "seeds": len(trials)}
             for title, figure in figures.items():
-                row |= {title: figure.mean, f"{title}_spread": figure.spread}
+                row |= {title: figure.mean, f"{title}_spread": figure.deviation}
             row["accuracy_low"], row["accuracy_high"] = self.interval(name)
             rows.append(row | {"measurably_worse": name in self.verdict.worse})
         return rows

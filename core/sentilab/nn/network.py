@@ -93,6 +93,12 @@ class Network(nn.Module, metaclass=_RecordsDefinition):
         )
 
 
+def in_bytes(table: Tensor) -> tuple[Tensor, Tensor]:
+    """[rows, columns] int8 and [rows, 1] float16, whose product is the nearest to the table."""
+    scales = (table.abs().amax(dim=1, keepdim=True) / 127).half().clamp(min=2**-14)
+    return (table / scales).round().clamp(-127, 127).to(torch.int8), scales
+
+
 class WordVectors(nn.Module):
     """A table of word vectors, of which a training step touches only the rows that it read."""
 
@@ -105,6 +111,12 @@ class WordVectors(nn.Module):
     def forward(self, ids: Tensor) -> Tensor:
         # A GPU clears a whole gradient faster than it sorts a sparse one.
         return functional.embedding(ids, self.weight, sparse=ids.device.type == "cpu")
+
+    @torch.no_grad()
+    def round_to_bytes(self) -> None:
+        """Round to 8-bit values with a scale for each row, as a checkpoint can store them."""
+        values, scales = in_bytes(self.weight)
+        self.weight.copy_(values * scales.float())
 
     @torch.no_grad()
     def round_to_half(self) -> None:

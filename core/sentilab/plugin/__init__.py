@@ -15,7 +15,7 @@ from sentilab.plugin.explainers import Attribution, ExplainerSpec, Subject
 from sentilab.plugin.registry import find_model, load_network, train_network
 from sentilab.plugin.specs import Imported, ModelSpec, Saved
 from sentilab.plugin.training import Epoch, Examples, Progress, Training
-from sentilab.text.tokenizer import UNKNOWN, Tokenizer, encodable
+from sentilab.text.tokenizer import UNKNOWN, Tokenizer, encodable, word_spans
 from sentilab.text.words import WordTokenizer
 
 __all__ = [
@@ -49,4 +49,5 @@ __all__ = [
     "model_folder",
     "offsets_of",
     "train_network",
+    "word_spans",
 ]

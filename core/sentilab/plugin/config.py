@@ -40,12 +40,12 @@ class Config(BaseModel):
     )
     vectors: str = Field(
         "auto",
-        description="auto, english, chinese, learned, random, glove, or a GloVe or word2vec file.",
+        description="auto, english, chinese, multi, learned, random, glove, or a file of vectors.",
     )
     dimensions: int = Field(
         64, ge=4, le=1024, description="Size of a word vector. A file of vectors sets its own."
     )
-    tokens: Literal["auto", "words", "characters", "basic_english"] = Field(
+    tokens: Literal["auto", "words", "pieces", "characters", "basic_english"] = Field(
         "auto", description="What a text is split into."
     )
     min_count: int = Field(

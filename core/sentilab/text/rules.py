@@ -1,104 +1,104 @@
 """How our own models split a text, as a pipeline for the `tokenizers` library.
 
 This is the only statement of the rules, and every checkpoint holds it as `tokenizer.json`.
-No rule may look across a space, or back across a Chinese character: the scanner cuts there.
+No rule may look across a space or a Chinese character: the scanner cuts there.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import cache
+from itertools import groupby
 from typing import Literal
 
 import regex
 import tokenizers
 from tokenizers import Regex, models, normalizers, pre_tokenizers
 
-from sentilab.text import chinese
-from sentilab.text.tokenizer import encodable
+from sentilab.text import chinese, spelling
+from sentilab.text.spelling import LETTER, replace
+from sentilab.text.tokenizer import UNSPACED
+from sentilab.text.vectors.tables import bundled_words
 
-Unit = Literal["words", "characters", "basic_english"]
+Unit = Literal["words", "pieces", "characters", "basic_english"]
 
 # Tokens that follow the words in a vocabulary. They lay out a text, and reach no network.
-MARKERS = LINE_END, SENTENCE_END, PADDING = "\n", "\u2028", "\uffff"
-ELLIPSIS = "⋯"  # stands for …, which NFKC would make three full stops
+MARKERS = LINE_END, SENTENCE_END, ADDRESS, PADDING = "\n", "\u2028", "\ufffc", "\uffff"
 STOPS = ".!?…。！？؟।"
+CONTINUES = "##"  # before a piece that does not start a word
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
-_LETTER = rf"[\p{{L}}\p{{N}}&&[^{_UNSPACED}]]"  # or digit
 _TAGS = "\U000e0020-\U000e007f"  # which spell some flags
 _MARK = rf"[\p{{M}}\u200c{_TAGS}]"  # belongs to the character before
 _SPACE = rf"[\s\p{{Cc}}\p{{Cf}}&&[^\u200c{_TAGS}]]"
-_IN_WORD = f"[{_LETTER}{_MARK}]"
-_PUNCTUATION = rf"[^\p{{L}}\p{{N}}{STOPS}{_SPACE}]"
+_IN_WORD = f"[{LETTER}{_MARK}]"
+_PUNCTUATION = rf"[^\p{{L}}\p{{N}}{STOPS}{ADDRESS}{_SPACE}]"
 
 _NEGATION = f"n't(?!{_IN_WORD})"  # "isn't" is "is" and "n't"
-_WORD = f"{_NEGATION}|{_LETTER}(?:{_IN_WORD}*?(?={_NEGATION})|{_IN_WORD}*)"
+_WORD = f"{_NEGATION}|{LETTER}{_IN_WORD}*(?:(?={_NEGATION})|(?!{_IN_WORD}|(?<=n)'t(?!{_IN_WORD})))"
 _FLAG = "[\U0001f1e6-\U0001f1ff]{2}"
-_CHARACTER = rf"{_FLAG}|[^{_SPACE}](?:{_MARK}|\u200d\p{{Extended_Pictographic}})*"
+_CHARACTER = rf"{_FLAG}|(?!#[a-z])[^{_SPACE}](?:{_MARK}|\u200d\p{{Extended_Pictographic}})*"
+_HASHTAG_WORDS = 6000
 
 # Links, e-mail addresses and handles name someone, and are never evidence.
-_ADDRESS = (
-    rf"(?i:https?://|(?<![a-z])www\.)[{_IN_WORD}!-~]*[{_IN_WORD}/=]"
-    rf"|(?<![{_IN_WORD}_.+-])[{_IN_WORD}_.+-]++@[{_IN_WORD}-]+(?:\.[{_IN_WORD}-]+)+"
-    rf"|(?<!{_IN_WORD})[@＠][{_IN_WORD}_]+(?:[.-][{_IN_WORD}_]+)*"
-)
-
-
-def _replace(pattern: str, replacement: str) -> normalizers.Normalizer:
-    return normalizers.Replace(Regex(pattern), replacement)
-
-
-def _spelling(is_chinese: bool) -> list[normalizers.Normalizer]:
-    """Steps that fold case, width, skin tone and Chinese script."""
-    return [
-        _replace("[’´`]", "'"),
-        _replace("…", ELLIPSIS),
-        _replace("[™\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]", ""),
-        normalizers.NFKC(),
-        normalizers.Lowercase(),
-        _replace("ß", "ss"),
-        _replace("ς", "σ"),
-        *([normalizers.Precompiled(chinese.simplifying_map())] if is_chinese else []),
-    ]
+_LINK = rf"(?:[hH][tT][tT][pP][sS]?://|[wW]{{3}}\.(?<![a-z]....))[{_IN_WORD}!-~]*[{_IN_WORD}/=]"
+_E_MAIL = rf"(?<![{_IN_WORD}_.+-])[{_IN_WORD}_.+-]++@[{_IN_WORD}-]+(?:\.[{_IN_WORD}-]+)+"
+_HANDLE = rf"[@＠](?<!{_IN_WORD}.)[{_IN_WORD}_]+(?:\.[a-z]+)?"
 
 
 def define(words: Sequence[str], unit: Unit, is_chinese: bool) -> tokenizers.Tokenizer:
     """The pipeline that gives `words[i]` the id i + 1, and any other word 0."""
     tokens = ["[UNK]", *words, *MARKERS]
     ids = dict(zip(tokens, range(len(tokens)), strict=True))
-    pipeline = tokenizers.Tokenizer(models.WordLevel(ids, "[UNK]"))
+    model = models.WordPiece if unit == "pieces" else models.WordLevel
+    pipeline = tokenizers.Tokenizer(model(ids, unk_token="[UNK]"))
     pipeline.normalizer = normalizers.Sequence(
         [
-            _replace(r"<[bB][rR](?:/?>|(?![^ \p{Han}]))|/(?<![^ ]/)>|[\r\u2028\u2029]", LINE_END),
-            _replace(_ADDRESS, " "),
+            *spelling.unescaping(),
+            replace(r"<[bB][rR](?:/?>|(?![^ \p{Han}]))|/(?<![^ ]/)>|[\r\u2028\u2029]", LINE_END),
+            replace(_LINK, ADDRESS),
+            replace(_E_MAIL, ADDRESS),
+            replace(_HANDLE, ADDRESS),
+            *spelling.faces(),
             # A sentence ends after a stop and its closing marks, but not inside 3.5 or e.g.
-            _replace(
-                rf"\.{_PUNCTUATION}*+\K(?![{STOPS}{_LETTER}])"
+            replace(
+                rf"\.{_PUNCTUATION}*+\K(?![{STOPS}{LETTER}])"
                 rf"|[{STOPS[1:]}]{_PUNCTUATION}*+\K(?![{STOPS}])",
                 SENTENCE_END,
             ),
-            *_spelling(is_chinese),
+            replace(r"[a-z]\K(?=[A-Z])(?<=#[a-zA-Z0-9]{1,60})", "#"),  # #Worst#Day#Ever
+            *spelling.folding(is_chinese),
+            *spelling.mending(),
         ]
     )
     kinds = [f"[{LINE_END}{SENTENCE_END}]", _CHARACTER]
-    if unit != "characters":  # jieba then cuts each run of Chinese characters into words
-        kinds[:0] = [_WORD, chinese.HAN_PATTERN] if is_chinese else [_WORD]
+    if unit != "characters":
+        kinds[:0] = [_hashtag_word(), _WORD]
+    if unit == "words" and is_chinese:  # jieba then cuts each run into words
+        kinds.insert(0, chinese.HAN_PATTERN)
     pipeline.pre_tokenizer = pre_tokenizers.Split(Regex("|".join(kinds)), "removed", invert=True)
     return pipeline
 
 
-def normalize(words: Iterable[str]) -> list[str]:
-    """Each word as a vocabulary spells it."""
-    joined = encodable("".join(f"{word}\n" for word in words))
-    steps = normalizers.Sequence(_spelling(chinese.occurs_in(joined)))
-    return steps.normalize_str(joined).split("\n")[:-1]
+@cache
+def _hashtag_word() -> str:
+    """The next word of a hashtag such as #neveragain, if common words make up all the rest."""
+    ranked = enumerate(bundled_words("english")[:_HASHTAG_WORDS])
+    # Only the commonest short words, or almost any string would split.
+    words = [w for rank, w in ranked if regex.fullmatch("[a-z]+", w) and rank < 40 * len(w) ** 4]
+    word = f"(?<word>{_any_of(sorted(words))})"
+    return rf"(?:(?<=#)|\G(?<=[a-z]))(?!{_NEGATION}){word}(?=\g<word>{{0,5}}(?!{_IN_WORD}))"
 
 
-def respell(words: Sequence[str]) -> list[str]:
-    """Words that were stored after plain NFKC, which spells … as three full stops."""
-    swap = {"...": ELLIPSIS, ELLIPSIS: "..."}
-    return [swap.get(word) or (word if encodable(word) == word else ascii(word)) for word in words]
+def _any_of(words: list[str]) -> str:
+    """A pattern for these sorted words, as a tree of their letters that tries the longest first."""
+    branches = [
+        first + _any_of([word[1:] for word in group])
+        for first, group in groupby(filter(None, words), lambda word: word[0])
+    ]
+    if len(branches) <= 1 and (words[0] or not branches):
+        return "".join(branches)
+    return f"(?:{'|'.join(branches)}){'' if words[0] else '?'}"
 
 
-_SYLLABLE = regex.compile(rf"(?=[\p{{L}}\p{{N}}])[{_UNSPACED}\p{{Hangul}}]")
+_SYLLABLE = regex.compile(rf"(?=[\p{{L}}\p{{N}}])[{UNSPACED}\p{{Hangul}}]")
 
 
 def choose_unit(texts: Sequence[str]) -> Unit:

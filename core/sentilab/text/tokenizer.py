@@ -1,19 +1,22 @@
 """What every tokenizer offers. Scoring, highlighting and explaining use nothing else."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import regex
 
 from sentilab.nn.batch import Batch
 
 UNKNOWN = 0  # the id of a word that is unknown or hidden; its vector is zero
 Span = tuple[int, int]  # text[start:end]
 
-_UNENCODABLE = re.compile("[\ud800-\udfff\uffff]")
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"  # scripts
+
+_INSIDE_A_WORD = regex.compile(rf"(?:(?![{UNSPACED}])[\w\p{{M}}]){{2}}|\s.")
+_UNENCODABLE = regex.compile("[\ud800-\udfff\uffff]")
 
 
 class Tokenizer(ABC):
@@ -64,7 +67,7 @@ class Tokenizer(ABC):
             np.add.reduceat(weights.take(batch.tokens), batch.text_offsets[:-1], dtype=np.int32)
             for weights in self.word_weights
         )
-        return 1 - unknown / words.clip(min=1)  # so punctuation alone counts as known
+        return (words - unknown) / words.clip(min=1)  # punctuation alone has no known word
 
     def cut(self, batch: Batch) -> Batch:
         """The first `max_tokens` of each text."""
@@ -77,3 +80,16 @@ class Tokenizer(ABC):
 def encodable(text: str) -> str:
     """With U+FFFD for each code point that is no character, such as half of an emoji."""
     return text if text.isascii() else _UNENCODABLE.sub("\ufffd", text)
+
+
+def word_spans(text: str, encoding: Any) -> list[Span]:
+    """For each token of a `tokenizers.Encoding`, the span of the word that it is a piece of."""
+    words: list[list[Span]] = []
+    ids = encoding.word_ids
+    for at, (start, end) in enumerate(encoding.offsets):
+        # To some tokenizers all between two spaces is one word, even a whole Chinese sentence.
+        if at and ids[at] == ids[at - 1] and _INSIDE_A_WORD.fullmatch(text[start - 1 : start + 1]):
+            words[-1].append((start, end))
+        else:
+            words.append([(start, end)])
+    return [(pieces[0][0], pieces[-1][1]) for pieces in words for _ in pieces]

@@ -7,22 +7,12 @@ from pathlib import Path
 import regex
 from torch import Tensor
 
-from sentilab.text.rules import MARKERS, normalize
 from sentilab.text.tokenizer import Span
 
 _BREAK = regex.compile("<br />", regex.IGNORECASE)
 
 
-def resplit(text: str, tokens: list[tuple[str, Span]]) -> list[tuple[str, Span]]:
-    """Our tokens, with the words cut as `basic_english` cuts them. What we drop stays dropped."""
-    kept = {at for word, span in tokens if word not in MARKERS for at in range(*span)}
-    spans = [span for span in _basic_english_spans(text) if not kept.isdisjoint(range(*span))]
-    words = zip(normalize(text[start:end] for start, end in spans), spans, strict=True)
-    markers = (token for token in tokens if token[0] in MARKERS)
-    return sorted([*words, *markers], key=lambda token: token[1][1])
-
-
-def _basic_english_spans(text: str) -> Iterator[Span]:
+def basic_english_spans(text: str) -> Iterator[Span]:
     """Where the tokens of the `basic_english` tokenizer lie in the text."""
     from torchtext.data.utils import get_tokenizer
 

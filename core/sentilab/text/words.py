@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from hashlib import blake2b
-from itertools import accumulate, count, pairwise, repeat
+from itertools import accumulate, count, groupby, pairwise, repeat
+from string import ascii_lowercase
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,9 +13,9 @@ import regex
 import tokenizers
 
 from sentilab.nn.batch import Batch, offsets_of
-from sentilab.text import chinese, rules, torchtext
+from sentilab.text import chinese, rules, spelling, torchtext
 from sentilab.text.rules import MARKERS, STOPS, Unit
-from sentilab.text.tokenizer import UNKNOWN, Span, Tokenizer, encodable
+from sentilab.text.tokenizer import UNKNOWN, Span, Tokenizer, encodable, word_spans
 
 if TYPE_CHECKING:
     from sentilab.text.scanner import Scanner
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 FILE = "tokenizer.json"
 _SCANNED_FROM = 100_000  # characters: less is done before the compiled scanner has even loaded
 _HASHED = "HASH:"  # no token can start so, as tokens are in lower case
+_DECORATION = regex.compile(r"[\p{M}\p{Emoji_Modifier}\u0640]*")
 
 is_word = regex.compile(r"[\p{L}\p{N}\p{Extended_Pictographic}]").search  # not punctuation
 
@@ -109,6 +111,10 @@ class WordTokenizer(Tokenizer):
         if self.unit == "characters" and rules.choose_unit(self._plain_words) == "characters":
             letters = self.lookup(word for word in self._plain_words if word.upper() != word)
             words[letters] = unknown[letters] = 1
+        # Any string can be spelt in pieces, but a word that falls into single letters is unknown.
+        if self.unit == "pieces":
+            letters = self.lookup(f"{rules.CONTINUES}{letter}" for letter in ascii_lowercase)
+            unknown[letters] = words[letters]
         return words, unknown
 
     @property
@@ -149,9 +155,12 @@ class WordTokenizer(Tokenizer):
 
     def _split_with_spans(self, text: str) -> list[tuple[str, Span]]:
         text = encodable(text)
-        tokens = list(zip(self._apply_rules(text), self.pipeline.encode(text).offsets, strict=True))
+        encoding = self.pipeline.encode(text)
+        spans = _as_typed(text, word_spans(text, encoding))
+        words = encoding.tokens if self.unit == "pieces" else self._apply_rules(text)
+        tokens = list(zip(words, spans, strict=True))
         if self.unit == "basic_english":
-            return torchtext.resplit(text, tokens)
+            return _as_basic_english(text, tokens)
         if not self._segments:
             return tokens
         segmented: list[tuple[str, Span]] = []
@@ -162,15 +171,16 @@ class WordTokenizer(Tokenizer):
         return segmented
 
     def _lay_out(self, ids: np.ndarray, lengths: np.ndarray, texts: Sequence[str]) -> Batch:
-        """Take the markers out. A sentence opens after one, unless more stops follow a stop."""
+        """Take the markers out. A line's end opens a sentence, and so does the last of some stops."""
         is_marker, offsets = ids >= len(self), offsets_of(lengths)
         markers, tokens = np.flatnonzero(is_marker), ids[~is_marker]
         offsets -= np.searchsorted(markers, offsets)
         following = markers - np.arange(len(markers))
-        stops = [id for id in self.lookup(rules.normalize(STOPS)) if id != UNKNOWN]
+        stops = [id for id in self.lookup(spelling.normalize(STOPS)) if id != UNKNOWN]
         goes_on = np.isin(np.append(tokens, np.int32(UNKNOWN))[following], stops)
         opens = np.zeros(len(tokens) + 1, bool)
-        opens[following[~goes_on | (ids[markers] == self.ids[rules.LINE_END])]] = True
+        ends_sentence = (ids[markers] == self.ids[rules.SENTENCE_END]) & ~goes_on
+        opens[following[ends_sentence | (ids[markers] == self.ids[rules.LINE_END])]] = True
         opens[offsets] = True
         # A text that the rules drop whole, such as a link, is not empty: it is one unknown word.
         bare = np.flatnonzero(np.diff(offsets) == 0).tolist()
@@ -179,6 +189,28 @@ class WordTokenizer(Tokenizer):
             opens = np.insert(opens, offsets[rows], True)
             offsets += np.searchsorted(rows, np.arange(len(offsets)))
         return Batch(tokens, opens[:-1], offsets)
+
+
+def _as_basic_english(text: str, tokens: list[tuple[str, Span]]) -> list[tuple[str, Span]]:
+    """Our tokens, with the words cut as `basic_english` cuts them. What we drop stays dropped."""
+    kept = {at for word, span in tokens if word not in MARKERS for at in range(*span)}
+    spans = [
+        span for span in torchtext.basic_english_spans(text) if not kept.isdisjoint(range(*span))
+    ]
+    words = zip(spelling.normalize(text[start:end] for start, end in spans), spans, strict=True)
+    markers = (token for token in tokens if token[0] in MARKERS)
+    return sorted([*words, *markers], key=lambda token: token[1][1])
+
+
+def _as_typed(text: str, spans: list[Span]) -> list[Span]:
+    """Give each token the characters beside it that the rules replaced or deleted."""
+    widened, done = [], 0
+    for (start, end), same in groupby(spans):
+        while start > done and not text[start - 1].isspace():
+            start -= 1
+        done = max(done, end := _DECORATION.match(text, end).end())
+        widened += [(start, end)] * len(list(same))
+    return widened
 
 
 class _Gatherer(WordTokenizer):

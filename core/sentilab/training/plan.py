@@ -23,7 +23,7 @@ class Plan:
         data: Dataset | str | Path | None,
         preset: str,
         seed: int,
-        validation: Dataset | None,
+        validation: Dataset | str | Path | None,
         init: Source | None,
         teacher: Source | None,
         unlabelled: distilling.Texts | None,
@@ -47,20 +47,23 @@ class Plan:
         if self.data is None and not self.unlabelled:
             raise SentilabError("Give labelled data, or else a teacher and unlabelled texts.")
 
-        labelled = validation if self.data is None else self.data
-        self.classes = self._classes(labelled)
+        validation = read(validation) if isinstance(validation, str | Path) else validation
+        self.ancestors = [model for model in (self.parent, self.teacher) if model]
+        self.classes = self._classes()
         if self.teacher:
             distilling.teachers_columns(self.teacher, self.classes)
-        self.seen = self._seen(labelled)
+        if validation:
+            match_labels(validation.classes, self.classes)
+        self.seen = self._seen([rows for rows in (self.data, validation) if rows])
         self.labelled: Targets | None = None
-        self.held_out = validation
-        if self.data is not None:
-            share = self.config.validation_share
-            trains, self.held_out = split(self.data, validation, share, seed, self.seen)
-            every = Targets.of(self.data, self.classes, soft_targets, row_weights)
+        self.held_out = validation and validation.select(
+            ~np.isin(validation.text_hashes, self.seen)
+        )
+        if (data := self.data) is not None:
+            share, spare = self.config.validation_share, self._spare(data)
+            trains, self.held_out = split(data, validation, share, seed, self.seen, spare)
+            every = Targets.of(data, self.classes, soft_targets, row_weights)
             self.labelled = every.select(trains & (every.weights > 0))
-        elif validation is not None:
-            self.held_out = validation.select(~np.isin(validation.text_hashes, self.seen)) or None
 
     def targets(self) -> tuple[Targets, Targets]:
         """The training rows and the validation rows. A teacher may take long over them."""
@@ -99,31 +102,32 @@ class Plan:
             )
         own = self.spec.config.model_fields.keys() - Config.model_fields.keys()
         inherited = parent.config.model_dump(include={*own, "tokens", "vectors", "dimensions"})
-        for name in given.keys() & {"tokens", "vectors"}:
+        sources = {"tokens", "vectors"}
+        if self.spec.has_own_tokenizer:  # its network goes on whole, whatever a setting names
+            sources |= {n for n in own if self.spec.config.model_fields[n].annotation is str}
+        for name in given.keys() & sources:
             if given[name] == "auto":
                 del given[name]
-            elif Path(given[name]).name != inherited[name]:
+            elif Path(given[name]).name != Path(inherited[name]).name:
                 raise SentilabError(
                     f"The weights of {parent.name} belong to the {name} {inherited[name]!r}, so "
                     f"training cannot continue with {given[name]!r}. Leave {name} unset."
                 )
         return inherited | given
 
-    def _classes(self, labelled: Dataset | None) -> list[str]:
-        classes = (
-            labelled.classes if labelled else ordered(self.teacher.labels if self.teacher else [])
-        )
+    def _classes(self) -> list[str]:
+        classes = self.data.classes if self.data else ordered(self.ancestors[-1].labels)
         if not self.parent or not self.spec.has_own_tokenizer:
             return classes
         # Such a network goes on whole, with its own classes in their own order.
         spelt = {own: x for x, own in match_labels(classes, self.parent.labels).mapping.items()}
         return [spelt.get(own, own) for own in self.parent.labels]
 
-    def _seen(self, labelled: Dataset | None) -> np.ndarray:
+    def _seen(self, labelled: list[Dataset]) -> np.ndarray:
         """The hashes of the texts that the parent or the teacher was trained on."""
         seen = np.zeros(0, np.uint64)
-        for model in filter(None, [self.parent, self.teacher]):
-            hashes = model.trained_on(labelled) if labelled else model.rows.training
+        for model in self.ancestors:
+            hashes = np.concatenate([model.rows.training, *map(model.trained_on, labelled)])
             if labelled and not len(hashes):
                 notify(
                     f"{model.name} does not say which texts it was trained on. If these are among "
@@ -131,3 +135,11 @@ class Plan:
                 )
             seen = np.append(seen, hashes)
         return seen
+
+    def _spare(self, data: Dataset) -> np.ndarray:
+        """The hashes of the texts that the parent or the teacher had, and was not trained on."""
+        had = [
+            data.text_hashes if data.fingerprint == m.training.fingerprint else m.rows.validation
+            for m in self.ancestors
+        ]
+        return np.concatenate([np.zeros(0, np.uint64), *had])

@@ -3,19 +3,23 @@
 import copy
 import math
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
 
 from sentilab.errors import SentilabError, notify
-from sentilab.model import Classifier
+from sentilab.model import Classifier, load
+from sentilab.model.default import MANY_LANGUAGES
+from sentilab.paths import BUNDLED_CHECKPOINTS
 from sentilab.plugin import Batch, Config, Examples, Network, Tokenizer
 from sentilab.text.rules import choose_unit
-from sentilab.text.vectors.sources import Vectors
+from sentilab.text.vectors.tables import Table
 from sentilab.text.words import WordTokenizer
 from sentilab.training.plan import Plan
 from sentilab.training.rows import Targets
+from sentilab.training.vectors import PIECES, Vectors
 from sentilab.training.vocabulary import choose_words
 
 
@@ -64,12 +68,23 @@ def _with_our_words(
 ) -> tuple[Config, Tokenizer, Network, Batch]:
     inherited = plan.parent.tokenizer if plan.parent else None
     assert inherited is None or isinstance(inherited, WordTokenizer)
+    is_chinese = bool(inherited and inherited.is_chinese)
     unit = choose_unit(train.texts) if config.tokens == "auto" else config.tokens
-    seen, whole = WordTokenizer.gather(train.texts, unit, bool(inherited and inherited.is_chinese))
-    source = Vectors(config.vectors, config.dimensions, seen, whole, continues=bool(inherited))
-    _, distinct = np.unique(train.hashes, return_index=True)
-    words = choose_words(seen, whole, distinct, source.table.words, config, inherited)
-    tokenizer = WordTokenizer.of(words, unit, seen.is_chinese, config.max_tokens)
+    seen, whole = WordTokenizer.gather(
+        train.texts, "words" if unit == "pieces" else unit, is_chinese
+    )
+    pieces = _multilingual_pieces if config.tokens in ("auto", "pieces") else None
+    wanted = PIECES if (config.tokens, config.vectors) == ("pieces", "auto") else config.vectors
+    source = Vectors(wanted, config.dimensions, seen, whole, bool(inherited), pieces)
+    if unit == "pieces" or source.name == PIECES:  # they spell any word, so none is added
+        unit, words = "pieces", inherited.words if inherited else source.table.words
+        tokenizer = WordTokenizer.of(words, unit, True, config.max_tokens)
+        whole = tokenizer.encode(train.texts)
+    else:
+        _, distinct = np.unique(train.hashes, return_index=True)
+        words = choose_words(seen, whole, distinct, source.table.words, config, inherited)
+        tokenizer = WordTokenizer.of(words, unit, seen.is_chinese, config.max_tokens)
+        whole = tokenizer.translate(whole, seen)
     vectors = source.for_words(tokenizer, plan.seed)
     if "vectors" not in plan.spec.ignores:
         source.announce()
@@ -82,7 +97,14 @@ def _with_our_words(
     if plan.parent:
         wider = plan.spec.build(config, vectors, len(plan.classes) + 1)
         _inherit(network, wider, plan.classes, plan.parent)
-    return config, tokenizer, network, tokenizer.translate(whole, seen)
+    return config, tokenizer, network, whole
+
+
+@cache
+def _multilingual_pieces() -> Table:
+    model = load(BUNDLED_CHECKPOINTS / MANY_LANGUAGES)
+    assert isinstance(model.tokenizer, WordTokenizer)
+    return Table(model.tokenizer.words, model.network.embed(torch.arange(1, len(model.tokenizer))))
 
 
 def _schedule(config: Config, rows: int) -> dict[str, Any]:

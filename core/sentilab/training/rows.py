@@ -1,5 +1,6 @@
 """What each row should teach, and which rows validate instead."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +24,10 @@ class Targets:
     @staticmethod
     def of(data: Dataset, classes: list[str], soft: Any = None, weights: Any = None) -> "Targets":
         """`soft` and `weights` come from the user. The columns of `soft` are `data.classes`."""
-        own = np.eye(len(classes), dtype=np.float32)[list(map(classes.index, data.classes))]
+        spelt = match_labels(data.classes, classes).mapping
+        own = np.eye(len(classes), dtype=np.float32)[
+            [classes.index(spelt[x]) for x in data.classes]
+        ]
         if soft is None:
             index = {label: row for row, label in enumerate(data.classes)}
             truth = own[[index[label] for label in data.labels]]
@@ -55,28 +59,35 @@ class Targets:
 
 
 def split(
-    data: Dataset, validation: Dataset | None, share: float, seed: int, seen: np.ndarray
+    data: Dataset,
+    validation: Dataset | None,
+    share: float,
+    seed: int,
+    seen: np.ndarray,
+    spare: np.ndarray,
 ) -> tuple[np.ndarray, Dataset]:
     """A mask of the rows that train, and the rows that validate.
 
     `seen` holds the hashes of the texts that earlier models were trained on. They never validate.
+    `spare` holds those that validated them, which are the first choice to validate again.
     """
     if validation is None:
         _, held_out = data.split(share, seed)  # which also refuses classes that are too small
         if not (new := ~np.isin(data.text_hashes, seen)).all():
-            # As many rows of each class as usual, or as many as are new.
             order = np.random.default_rng(seed).permutation(np.flatnonzero(new))
-            labels, usual = np.array(data.labels)[order], Counter(held_out.labels)
-            chosen = np.concatenate([order[labels == label][:n] for label, n in usual.items()])
+            labels, is_spare = np.array(data.labels)[order], np.isin(data.text_hashes[order], spare)
+            chosen = []
+            for label, usual in Counter(held_out.labels).items():
+                again, added = (order[(labels == label) & own] for own in (is_spare, ~is_spare))
+                chosen += [*again, *added[: math.ceil(share * len(added))]][:usual]
             held_out = data.select(np.isin(data.text_hashes, data.text_hashes[chosen]))
     else:
         if len(data.classes) < 2:
             raise SentilabError(
                 f"Training needs two or more classes, and every row is {data.classes[0]!r}."
             )
-        spelt = match_labels(validation.classes, data.classes).mapping
-        given = Dataset(validation.texts, [spelt[label] for label in validation.labels])
-        held_out = given.select(~np.isin(given.text_hashes, np.append(data.text_hashes, seen)))
+        trained_on = np.append(data.text_hashes, seen)
+        held_out = validation.select(~np.isin(validation.text_hashes, trained_on))
     if not len(held_out):
         raise SentilabError(
             "No row is left to validate on, as this model or one that it learns from is trained "

@@ -33,7 +33,7 @@ def train(
     preset: str = "default",
     seed: int = 0,
     device: str = "auto",
-    validation: Dataset | None = None,
+    validation: Dataset | str | Path | None = None,
     init: Source | None = None,
     teacher: Source | None = None,
     unlabelled: Texts | None = None,
@@ -108,7 +108,8 @@ def train(
         continued_from=plan.parent.name if plan.parent else None,
         parent=_score_parent(plan, ready, targets == predicted),
         teacher=plan.teacher.name if plan.teacher else None,
-        has_labels=plan.held_out is not None,
+        earlier_data=[f for m in plan.ancestors for f in m.training.every_fingerprint],
+        has_labels=bool(plan.held_out),
         device=devices.describe(chosen),
         seconds=time.perf_counter() - started,
         finished_at=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -159,9 +160,8 @@ def _unless_stopped(stop: threading.Event) -> None:
 
 
 def _score_parent(plan: Plan, ready: Prepared, is_right: np.ndarray) -> Parent | None:
-    if (parent := plan.parent) is None:
+    if (parent := plan.parent) is None or not (columns := parent.label_columns(plan.classes)):
         return None
-    columns = parent.label_columns(plan.classes)
     truth = [columns.get(target) for target in ready.validation.targets.tolist()]
     right = parent.answer(ready.validation_texts).columns == np.array(truth)
     p_value = mcnemar(int(np.sum(right > is_right)), int(np.sum(right < is_right)))

@@ -11,7 +11,10 @@ SHOWN_FROM = 5  # different texts that must share a word, for it to be stored as
 _WORTH_HASHING = 0.03  # rarer words are dropped, unless they make up this share of the texts
 _MOST_PRETRAINED_WORDS = 60_000
 _MOST_OWN_WORDS = 100_000
-_is_private = re.compile(r"(\d\D*){3}|\w@|@\w|//").search  # numbers, and what is left of addresses
+# Numbers and what is left of addresses. A table may hold shorter numbers than the texts may add.
+_is_private, _is_private_in_a_table = (
+    re.compile(rf"(\d\D*){{{digits}}}|\w@|@\w|//").search for digits in (3, 5)
+)
 
 
 def choose_words(
@@ -24,13 +27,14 @@ def choose_words(
 ) -> list[str]:
     """For the texts in `batch`, which holds the ids of `seen`. A parent's words keep their ids."""
     public = pretrained[:_MOST_PRETRAINED_WORDS] if config.keep_pretrained_words else []
+    public = [word for word in public if word.isalpha() or not _is_private_in_a_table(word)]
     counts = np.bincount(batch.tokens, minlength=len(seen))
     # A handful of rows may hold every word just once.
     is_own = counts >= max(min(config.min_count, counts[1:].max(initial=0)), 1)
     if config.keep_pretrained_words:
         is_own[seen.lookup(pretrained)] = True
     is_own[[UNKNOWN, *seen.lookup(public)]] = False
-    is_own[1:] &= [not _is_private(word) for word in seen.words]
+    is_own[1:] &= [word.isalpha() or not _is_private(word) for word in seen.words]
     if parent:
         is_own[1:] &= parent.lookup(seen.words) == UNKNOWN
         public = [word for word, id in zip(public, parent.lookup(public), strict=True) if not id]

@@ -15,7 +15,7 @@ class Axis:
     start: int  # in pixels
     end: int
 
-    def place(self, value: float) -> float:
+    def pixel(self, value: float) -> float:
         share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
         return round(self.start + share * (self.end - self.start), 1)
 

@@ -14,7 +14,7 @@ from torch import Tensor
 from sentilab import hub
 from sentilab.errors import SentilabError
 from sentilab.text import torchtext
-from sentilab.text.rules import normalize, respell
+from sentilab.text.spelling import normalize, respell
 
 DEVIATION = 0.4  # the standard deviation of a table's values, as in GloVe
 BUNDLED = ("english", "chinese")
@@ -27,6 +27,12 @@ GLOVE = {"glove": "glove.6B.100d"} | {
 class Table:
     words: list[str]  # normalised, the commonest first
     vectors: Tensor  # [words, dimensions]
+
+    def resized(self, dimensions: int) -> "Table":
+        """For columns that run from the most telling to the least. Draws on torch's seed."""
+        vectors = self.vectors[:, :dimensions]
+        spare = torch.randn(len(vectors), dimensions - vectors.shape[1]) * DEVIATION / 10
+        return Table(self.words, torch.cat([vectors, spare], dim=1))
 
     def save(self, path: Path) -> None:
         """Store it in 8 bits a value, which costs no accuracy."""
@@ -47,12 +53,9 @@ def bundled_words(name: str) -> list[str]:
         return respell(file.metadata()["words"].split("\n"))
 
 
-def bundled(name: str, dimensions: int) -> Table:
-    """Its columns run from the most telling to the least, so a narrower table is the first few."""
+def bundled(name: str) -> Table:
     with safe_open(bundled_path(name), "pt") as file:
-        vectors = (file.get_tensor("values") * file.get_tensor("scales"))[:, :dimensions]
-    spare = torch.randn(len(vectors), dimensions - vectors.shape[1]) * DEVIATION / 10
-    return Table(bundled_words(name), torch.cat([vectors, spare], dim=1))
+        return Table(bundled_words(name), file.get_tensor("values") * file.get_tensor("scales"))
 
 
 def glove(name: str) -> Table:

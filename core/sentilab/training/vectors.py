@@ -1,5 +1,6 @@
 """Choosing where a new model's word vectors come from."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,32 +14,45 @@ from sentilab.text.vectors import tables
 from sentilab.text.vectors.tables import DEVIATION, Table
 from sentilab.text.words import WordTokenizer
 
-OFFLINE = ("auto", *tables.BUNDLED, "learned", "random")
+PIECES = "multi"  # the word pieces of the bundled model for many languages
+OFFLINE = ("auto", *tables.BUNDLED, PIECES, "learned", "random")
 BY_NAME = (*OFFLINE, *tables.GLOVE)
 _ENOUGH_COVERAGE = 0.85
 
 
 class Vectors:
-    """The source that `wanted` stands for, given the texts in `batch`, in the ids of `seen`."""
+    """The source that `wanted` stands for, given the texts in `batch`, in the ids of `seen`.
+
+    `pieces` gives the table of word pieces, if they can be used.
+    """
 
     def __init__(
-        self, wanted: str, dimensions: int, seen: WordTokenizer, batch: Batch, continues: bool
+        self,
+        wanted: str,
+        dimensions: int,
+        seen: WordTokenizer,
+        batch: Batch,
+        continues: bool,
+        pieces: Callable[[], Table] | None,
     ) -> None:
         self._wanted, self._seen, self._batch = wanted, seen, batch
         self._counts = np.bincount(batch.tokens, minlength=len(seen)) * ~seen.is_punctuation
-        source = self._best() if wanted == "auto" else wanted
+        source = self._best(pieces) if wanted == "auto" else wanted
         self.name = Path(source).name  # never a path
-        is_file = Path(source).expanduser().is_file()
-        # A parent's vectors that were learned, or read from a file that is not given again, are
-        # a space that no new word can be placed in.
-        self._is_lost = continues and (source == "learned" or not (source in BY_NAME or is_file))
+        # No new word can be placed among a parent's vectors that were learned, or that came from a
+        # file: one of the same name may hold others.
+        self._is_lost = continues and (source == "learned" or source not in BY_NAME)
         if self._is_lost or source in ("learned", "random"):
             self.table = Table([], torch.zeros(0, dimensions))
+        elif source == PIECES:
+            if not pieces:
+                raise SentilabError(f"The vectors {PIECES} are of word pieces. Leave tokens unset.")
+            self.table = pieces().resized(dimensions)
         elif source in tables.BUNDLED:
-            self.table = tables.bundled(source, dimensions)
+            self.table = tables.bundled(source).resized(dimensions)
         elif source in tables.GLOVE:
             self.table = tables.glove(source)
-        elif is_file:
+        elif Path(source).expanduser().is_file():
             self.table = tables.from_file(Path(source).expanduser())
         else:
             raise SentilabError(
@@ -64,6 +78,8 @@ class Vectors:
             notify("Word vectors come from the parent, and those of new words start near zero.")
         elif self.name == "random":
             notify("Word vectors start at random.")
+        elif self.name == PIECES:
+            notify("Texts are read in word pieces, whose vectors serve many languages.")
         elif self.name == "learned":
             why = ", which no bundled table covers" if self._wanted == "auto" else ""
             notify(f"Word vectors are learned from the training texts{why}.")
@@ -73,10 +89,15 @@ class Vectors:
             covers = f"covers {covered:.0%} of the words in the texts"
             notify(f"Word vectors come from {name}, which {covers}.")
 
-    def _best(self) -> str:
+    def _best(self, pieces: Callable[[], Table] | None) -> str:
         for name in tables.BUNDLED:
             if self._coverage(tables.bundled_words(name)) >= _ENOUGH_COVERAGE:
                 return name
+        if pieces:  # which can spell any word whose letters are among them
+            letters = set(pieces().words)
+            spelt = [word for word in self._seen.words if letters.issuperset(word)]
+            if self._coverage(spelt) >= _ENOUGH_COVERAGE:
+                return PIECES
         return "learned"
 
     def _coverage(self, words: list[str]) -> float:
