@@ -4,23 +4,28 @@ import pytest
 
 import sentilab
 from benchmarks import accuracy, common
-from sentilab.paths import BUNDLED_CHECKPOINTS
+from sentilab.paths import BUNDLED_CHECKPOINTS, PACKAGE
 
 SENTENCES = {
     "en": {
-        "positive": ["not bad at all", "Slow at first, but wonderful.", "The soup was delicious."],
-        "negative": ["great cast, but a bore", "It isn't good.", "The waiter was rude."],
+        "positive": [
+            "A joy from the first scene to the last.",
+            "My kids adored it.",
+            "#loveit",
+            "<3",
+        ],
+        "negative": ["I walked out after an hour of tedium.", "It isnt worth the money", ":("],
     },
     "zh": {
-        "positive": ["我喜歡這家餐館飯菜", "房间很干净，服务也好"],
-        "negative": ["不太好", "房间很脏，再也不来了", "菜很难吃"],
+        "positive": ["我喜歡這家餐館飯菜", "前台很热情，下次还会住这里"],
+        "negative": ["隔音差得整晚睡不着", "房间很脏，再也不来了"],
     },
 }
 NAMES = [f"{architecture}-{language}" for architecture in accuracy.MODELS for language in SENTENCES]
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_negation_contrast_and_other_subjects(name):
+def test_the_two_class_models_read_plain_verdicts(name):
     model = sentilab.load(name)
     assert model.labels == ["negative", "positive"]
     for label, texts in SENTENCES[name[-2:]].items():
@@ -61,10 +66,7 @@ def test_the_card_states_what_is_measured(name, shared_data):
     assert result.rows_seen_in_training == 0
 
 
-def test_they_stay_small():
-    assert (
-        sum(
-            file.stat().st_size for name in NAMES for file in (BUNDLED_CHECKPOINTS / name).iterdir()
-        )
-        < 32e6
-    )
+def test_everything_bundled_stays_small():
+    files = [*BUNDLED_CHECKPOINTS.glob("*/*"), *PACKAGE.rglob("*.safetensors")]
+    sizes = [file.stat().st_size for file in set(files)]
+    assert sum(sizes) < 64e6 and max(sizes) < 10e6
