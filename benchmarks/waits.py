@@ -115,7 +115,7 @@ def imdb_on_page(page, train, test):
     _, waits["Train both models on them"] = common.timed(wait, "Train", "[data-state=finished]", 2)
     upload(page, "Evaluate", test)
     for name in "sakcnn", "textcnn":
-        page.get_by_role("checkbox", name=f"{name}-en").uncheck()
+        page.get_by_role("checkbox", name=f"{name}-general").uncheck()
         page.get_by_role("checkbox", name=f"{name}-train").check()
     page.get_by_role("checkbox", name="Leave out rows").uncheck()
     _, waits["Evaluate both on 25,000"] = common.timed(wait, "Evaluate", "#figures .confusion", 2)

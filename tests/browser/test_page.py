@@ -64,7 +64,10 @@ def test_it_opens_with_an_example_answered_and_follows_the_typing(visit):
 
 
 def test_models_disagree_only_when_both_are_sure(visit):
-    models, texts = [sentilab.load(f"{name}-en") for name in ("sakcnn", "textcnn")], sample().texts
+    models, texts = (
+        [sentilab.load(f"{name}-general") for name in ("sakcnn", "textcnn")],
+        sample().texts,
+    )
     answers = zip(texts, *(model.answer(texts) for model in models), strict=True)
     split = [(a.unsure + b.unsure, text) for text, a, b in answers if a.label != b.label]
     page = visit()
@@ -82,12 +85,14 @@ def test_markup_shows_as_typed(visit):
     expect(page("#matrix [data-method=integrated-gradients] .text")).to_have_text([MARKUP, MARKUP])
 
 
-def test_it_offers_the_models_that_know_the_words(visit):
+def test_another_language_goes_to_a_model_that_can_read_it(visit):
     page = visit()
     page.field("Text").fill("我喜歡這家餐館飯菜")
-    expect(page("#answers .verdict")).to_contain_text(["knows none", "knows none"])
-    page.press("Use sakcnn-zh and textcnn-zh")
-    expect(page("#answers .verdict")).to_contain_text(["positive", "positive"])
+    expect(page("#answers [data-model=sakcnn-multi] .verdict")).to_contain_text("positive")
+    page.box("sakcnn-en").check()  # a choice of the user's own stands, and others are offered
+    expect(page("#answers .verdict")).to_contain_text(["knows none"] * 3)
+    page.press("Use sakcnn-multi and sakcnn-zh and textcnn-zh")
+    expect(page("#answers .verdict")).to_contain_text(["positive"] * 3)
     expect(page("#answers .text").first).to_have_text("我喜歡這家餐館飯菜")
 
 
@@ -97,12 +102,12 @@ def test_explanations_fill_a_grid_and_the_flip_can_be_tried(visit):
     page.box("occlusion").check()
     expect(page("#matrix [data-method=occlusion] .reading")).to_have_count(2)
     expect(page("#matrix .badge")).to_have_text(["most faithful"] * 2)
-    expect(page("#matrix [data-model=sakcnn-en] .row")).to_have_count(4)
-    expect(page("#matrix [data-model=textcnn-en] .phrases")).to_contain_text("bore")
+    expect(page("#matrix [data-model=sakcnn-general] .row")).to_have_count(4)
+    expect(page("#matrix [data-model=textcnn-general] .phrases")).to_contain_text("bore")
     page.button("Try it").first.click()
     expect(page("#matrix .verdict").first).to_contain_text("positive")
 
-    page.box("sakcnn-en").uncheck()
+    page.box("sakcnn-general").uncheck()
     expect(page.box("attention")).to_have_count(0)
 
 
@@ -126,7 +131,9 @@ def test_upload_train_reload_predict_explain(visit, reviews):
     expect(page("#runs .run[data-state=stopped]")).to_contain_text("Saved as textcnn-reviews")
 
     page.press("Predict with it")
-    expect(page("#answers h3")).to_contain_text(["sakcnn-en", "textcnn-reviews from reviews.csv"])
+    expect(page("#answers h3")).to_contain_text(
+        ["sakcnn-general", "textcnn-reviews from reviews.csv"]
+    )
     expect(page("#answers [data-model=textcnn-reviews] .verdict")).to_contain_text("negative")
     page.press("Explain in depth")
     expect(page("#matrix [data-model=textcnn-reviews] .reading")).to_have_count(2)
@@ -196,10 +203,10 @@ def test_from_a_confusion_cell_to_a_text_to_its_explanation(visit):
     page = visit()
     page.tab("Evaluate")
     page.press("Evaluate")
-    page("#figures [data-model=textcnn-en][data-label=positive][data-said=negative]").click()
-    expect(page("#cases h3")).to_have_text("positive, where textcnn-en said negative")
+    page("#figures [data-model=textcnn-general][data-label=positive][data-said=negative]").click()
+    expect(page("#cases h3")).to_have_text("positive, where textcnn-general said negative")
     text = page("#cases .prose").first.inner_text()
-    assert sentilab.load("textcnn-en").predict([text]) == ["negative"]
+    assert sentilab.load("textcnn-general").predict([text]) == ["negative"]
 
     page.choose("Slice by", "topic")
     expect(page("#slices")).to_contain_text("food")
@@ -212,7 +219,7 @@ def test_from_a_confusion_cell_to_a_text_to_its_explanation(visit):
 
 
 def test_texts_with_no_label_are_counted_and_can_all_be_read(visit, tmp_path):
-    rows = [f"{'房' * length},negative" for length in range(1, 79)]
+    rows = [f"{'ჯ' * length},negative" for length in range(1, 79)]
     (file := tmp_path / "mixed.csv").write_text(
         "\n".join(["text,label", "A wonderful film.,positive", *rows]), "utf-8"
     )
@@ -223,7 +230,7 @@ def test_texts_with_no_label_are_counted_and_can_all_be_read(visit, tmp_path):
     page.press("Evaluate")
     expect(page("#figures .figures td:last-child")).to_have_text(["78", "78"])
     page.button("78").first.click()
-    expect(page("#cases h3")).to_have_text("negative, where sakcnn-en gave no label")
+    expect(page("#cases h3")).to_have_text("negative, where sakcnn-general gave no label")
     page.press("Next")
     expect(page("#cases")).to_contain_text("51 to 78 of 78")
     expect(page("#cases .prose")).to_have_count(28)
@@ -277,8 +284,9 @@ def test_a_model_that_does_not_load_hides_no_other(visit, served_home):
     try:
         (broken / "model.safetensors").write_bytes(b"")
         page = visit()
+        page.box("sakcnn-en").check()
         page.field("Text").fill("房间很干净，服务很好")
-        expect(page("#answers .offer")).to_contain_text("Use sakcnn-zh and textcnn-zh")
+        expect(page("#answers .offer")).to_contain_text("sakcnn-zh and textcnn-zh")
     finally:
         shutil.rmtree(broken)
 
@@ -394,6 +402,11 @@ def test_the_api(server):
     answers = client.predict(texts, "sakcnn-en", api_name="/predict")
     expected = sentilab.load("sakcnn-en").predict_proba(texts)[:, 1]
     assert [a["probabilities"]["positive"] for a in answers] == pytest.approx(expected, abs=1e-5)
+    default = client.predict(["Superb!", "C'est vraiment génial"], api_name="/predict")
+    assert [(a["label"], a["note"]) for a in default] == [
+        ("positive", ""),
+        ("positive", "read by sakcnn-multi"),
+    ]
     why = client.predict(texts[1], "textcnn-en", api_name="/explain")
     assert max(why["tokens"], key=lambda token: token["score"])["text"] == "dreadful"
     with pytest.raises(AppError, match="There is no model 'nope'"):

@@ -14,6 +14,7 @@ from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
 import sentilab
+from sentilab.paths import BUNDLED_CHECKPOINTS
 from sentilab.ui import caps
 from sentilab.ui.evaluate import Comparisons
 from sentilab.ui.workspace import Workspaces
@@ -52,7 +53,7 @@ def test_a_visitor_has_only_their_own_runs_and_models(visit):
     expect(second("#runs")).to_contain_text("Press Train")
     second.tab("Models")
     expect(second("#model-list button")).to_have_text(
-        ["sakcnn-en", "sakcnn-zh", "textcnn-en", "textcnn-zh"]
+        sorted(folder.name for folder in BUNDLED_CHECKPOINTS.iterdir())
     )
 
     # A forged click names the other visitor's model, and gets a bundled one.

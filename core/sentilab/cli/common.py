@@ -45,7 +45,7 @@ Models = Annotated[
         "--model",
         "-m",
         help="A model's name, folder or Hub id; repeat it for several. "
-        "Unset: the bundled models that know the words.",
+        "Unset: a general model for each text's language.",
     ),
 ]
 Preset = Annotated[str, Option(help="default, paper or debug.")]
@@ -75,13 +75,11 @@ def read(
 
 
 def load_models(names: list[str] | None, texts: Sequence[str], device: str = "auto") -> list[Model]:
-    from sentilab.checkpoint import Store
-    from sentilab.model import able_to_read
+    from sentilab.model import load_default
 
     if names:
         return [sentilab.load(name, device=device) for name in names]
-    bundled = [sentilab.load(e.name, device=device) for e in Store().entries() if e.bundled]
-    return able_to_read(bundled, texts) or bundled
+    return [load_default(device).for_texts(list(texts))]
 
 
 def settings_from(given: list[str] | None) -> dict[str, Any]:

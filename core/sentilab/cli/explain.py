@@ -30,7 +30,7 @@ def explain(
     from sentilab.explain import DEFAULT_METHOD
 
     results = []
-    for model in common.load_models(models, [text]):
+    for model in (chosen.for_text(text) for chosen in common.load_models(models, [text])):
         whys = [model.explain(text, method, label=label) for method in methods or [DEFAULT_METHOD]]
         edit = model.flip(text) if flip else None
         results += [

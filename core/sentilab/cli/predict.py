@@ -34,8 +34,6 @@ def predict(
         _score_texts(texts, models, device, json)
     elif not file and sys.stdin.isatty():
         raise SentilabError("Give a text to score, or a file with --file.")
-    elif not models:
-        raise SentilabError("Choose a model for the file with -m. `sentilab models` lists them.")
     else:
         _score_file(file or "-", output, models, text, sheet, device, json)
 
@@ -51,7 +49,9 @@ def _score_texts(texts: list[str], names: list[str] | None, device: str, json: b
     models = by_name(common.load_models(names, texts, device))
     answers = {name: model.answer(texts) for name, model in models.items()}
     rows = [
-        (text, name, own[row]) for row, text in enumerate(texts) for name, own in answers.items()
+        (text, own.read_by.get(row, name), own[row])
+        for row, text in enumerate(texts)
+        for name, own in answers.items()
     ]
     if json:
         common.print_json([{"text": text, "model": name} | asdict(a) for text, name, a in rows])
@@ -66,13 +66,13 @@ def _score_texts(texts: list[str], names: list[str] | None, device: str, json: b
 def _score_file(
     file: str,
     output: str | None,
-    names: list[str],
+    names: list[str] | None,
     text: str | None,
     sheet: str | None,
     device: str,
     json: bool,
 ) -> None:
-    from sentilab.data import scored_name
+    from sentilab.data import peek, scored_name
 
     if output is None and file != "-":
         output = str(Path(file).parent / scored_name(file))
@@ -81,7 +81,11 @@ def _score_file(
     printed = output in (None, "-")
     if printed and json:
         raise SentilabError("For rows as JSON, give an --output that ends in .jsonl.")
-    models = common.load_models(names, [], device)
+    first_texts = []
+    if not names and Path(file).is_file():  # a pipe can be read only once
+        table = peek(file, sheet=sheet)
+        first_texts = table.columns.get(table.propose(text).text or "", [])
+    models = common.load_models(names, first_texts, device)
     with common.progress_bar() as bar:
         task = bar.add_task("Scoring", total=None)
         rows = sentilab.score_file(

@@ -107,6 +107,15 @@ class Evaluation:
                 f"{self.validation_rows:,} of these rows were held out of its training, and chose "
                 "its epoch, so the figures are a little optimistic."
             )
+        present = np.unique(self.truth)
+        absent = int(np.sum(answers.has_label & ~np.isin(self.predicted, present)))
+        if absent and len(present) > 1:
+            forced = present[answers.probabilities[:, present].argmax(axis=1)] == self.truth
+            yield (
+                f"For {counted(absent, 'text')} it answered with a class that these rows lack. "
+                "Choosing among their classes alone, its accuracy is "
+                f"{with_interval(np.mean(forced & answers.has_label), self.rows)}."
+            )
         if self.no_label:
             texts = counted(self.no_label, "text")
             yield f"It knows none of the words in {texts}. Each has no label, and counts as a miss."

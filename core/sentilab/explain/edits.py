@@ -8,7 +8,7 @@ from pathlib import Path
 import regex
 
 from sentilab.text import chinese
-from sentilab.text.rules import normalize
+from sentilab.text.spelling import normalize
 from sentilab.text.words import WordTokenizer, is_word
 
 _ONE_WORD = regex.compile(r"(?:[\p{Cased}\d]\p{M}*)+(?:[-'’´`](?:[\p{Cased}\d]\p{M}*)+)*")

@@ -35,6 +35,7 @@ def find_flip(model: Classifier, text: str) -> Flip | None:
     It returns a flip to an unsure answer only if it finds none to a sure one.
     """
     passage = Passage(model, text)
+    model = passage.model
     if passage.answer.known < ENOUGH_KNOWN:
         return None  # a guess has no mind to change
     column = model.labels.index(str(passage.answer.label))

@@ -12,8 +12,8 @@ class Passage:
     """Tokens that share characters, such as the pieces of a word, make one of its words."""
 
     def __init__(self, model: Classifier, text: str) -> None:
-        self.model = model
         (self.text,) = as_texts([text])
+        self.model = model = model.for_text(self.text)
         whole = model.tokenizer.encode([self.text])
         self.batch = model.tokenizer.cut(whole)
         if not (tokens := len(self.batch.tokens)):

@@ -2,7 +2,7 @@
 
 from sentilab.model.answers import ENOUGH_KNOWN, Answer, Answers
 from sentilab.model.classifier import Classifier, able_to_read, as_texts
-from sentilab.model.loading import load, load_archive, load_from_hub
+from sentilab.model.loading import load, load_archive, load_default, load_from_hub
 from sentilab.model.model import DEFAULT_METHOD, Model, by_name
 
 __all__ = [
@@ -17,5 +17,6 @@ __all__ = [
     "by_name",
     "load",
     "load_archive",
+    "load_default",
     "load_from_hub",
 ]

@@ -1,7 +1,7 @@
 """What a model makes of texts."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import overload
 
@@ -32,8 +32,9 @@ class Answers(Sequence[Answer]):
     probabilities: np.ndarray  # [texts, classes]
     known: np.ndarray  # [texts]
     tokens: np.ndarray  # [texts], before any cut
-    unsure_below: float
+    unsure_below: np.ndarray  # [texts]
     max_tokens: int | None
+    read_by: Mapping[int, str] = field(default_factory=dict)  # by row: a model that stepped in
 
     @cached_property
     def has_label(self) -> np.ndarray:
@@ -61,8 +62,10 @@ class Answers(Sequence[Answer]):
             "unsure": self.unsure,
         }
         notes = np.select(list(reasons.values()), list(reasons), "").tolist()
-        for row in np.flatnonzero(self.tokens > (self.max_tokens or np.inf)):
+        for row in np.flatnonzero(self.tokens > (self.max_tokens or np.inf)).tolist():
             notes[row] = f"{notes[row]}; read only the first {self.max_tokens} tokens".lstrip("; ")
+        for row, name in self.read_by.items():
+            notes[row] = f"{notes[row]}; read by {name}".lstrip("; ")
         return notes
 
     def __len__(self) -> int:

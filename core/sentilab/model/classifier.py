@@ -43,6 +43,10 @@ class Classifier:
         """Each text's label and probabilities, and whether to trust them."""
         return self.answer_tokens(self.tokenizer.encode(as_texts(texts)))
 
+    def for_text(self, text: str) -> "Classifier":
+        """The model that answers for this text."""
+        return self
+
     def answer_tokens(self, whole: Batch) -> Answers:
         batch = self.tokenizer.cut(whole)
         logits = np.zeros((len(batch), len(self.labels)))
@@ -59,14 +63,15 @@ class Classifier:
             np.minimum(known / ENOUGH_KNOWN, 1) ** 2 if calibration.fades else np.ones(len(batch))
         )
         probabilities = softmax(logits * (trust / calibration.temperature)[:, None])
-        limits = calibration.unsure_below, self.tokenizer.max_tokens
+        limits = np.full(len(batch), calibration.unsure_below), self.tokenizer.max_tokens
         return Answers(self.labels, probabilities, known, batch.lengths, *limits)
 
     def label_columns(self, labels: list[str]) -> dict[int, int]:
         """For each of these labels that the model has, under any spelling: its column."""
-        spelt = {label: label for label in labels if label in self.labels}
-        with suppress(SentilabError):
-            spelt = match_labels(labels, self.labels).mapping
+        spelt: dict[str, str] = {}
+        for group in *([label] for label in labels), labels:  # numbers have a meaning only together
+            with suppress(SentilabError):
+                spelt |= match_labels(group, self.labels).mapping
         return {labels.index(label): self.labels.index(own) for label, own in spelt.items()}
 
     def _answer_unless_empty(self, texts: Iterable[str]) -> Answers:

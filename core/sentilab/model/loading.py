@@ -3,16 +3,18 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from sentilab import checkpoint, hub
+from sentilab import checkpoint, hub, paths
 from sentilab.checkpoint import Record, Rows, Store
 from sentilab.errors import SentilabError, notify
 from sentilab.limits import MAX_MODEL_BYTES
 from sentilab.metrics import Calibration
+from sentilab.model.default import ENGLISH, MANY_LANGUAGES, DefaultModel
 from sentilab.model.model import Model
 from sentilab.nn import devices
 from sentilab.plugin import Batch, logits_of
@@ -20,23 +22,34 @@ from sentilab.plugin.registry import import_foreign, registry
 
 
 def load(
-    source: str | Path,
+    source: str | Path | None = None,
     revision: str | None = None,
     token: str | None = None,
     *,
     device: str = "auto",
 ) -> Model:
-    """A bundled or trained model by its name, a folder, a zip file, or owner/name[@revision]."""
+    """A bundled or trained model by its name, a folder, a zip file, or owner/name[@revision].
+
+    With none, it is the general model, which hands texts that are not English to another.
+    """
     devices.choose(device)
+    if source is None:
+        return load_default(device)
     if revision is None and (path := _find(source)):
         model = load_archive(path) if path.is_file() else _open_folder(path.resolve().name, path)
     else:
         from huggingface_hub.constants import HF_HUB_CACHE
 
-        cache = None if hub.login_is_withheld() else Path(HF_HUB_CACHE)
+        folder = None if hub.login_is_withheld() else Path(HF_HUB_CACHE)
         wanted = f"{source}@{revision}" if revision else str(source)
-        model = load_from_hub(wanted, token=token, cache=cache)
+        model = load_from_hub(wanted, token=token, cache=folder)
     return replace(model, device=device)
+
+
+def load_default(device: str = "auto") -> DefaultModel:
+    english, other = (paths.BUNDLED_CHECKPOINTS / name for name in (ENGLISH, MANY_LANGUAGES))
+    fallback = cache(partial(load, other, device=device))
+    return DefaultModel(**vars(load(english, device=device)), fallback=fallback)
 
 
 def load_from_hub(
@@ -81,10 +94,9 @@ def _saved_last(stored: Path, here: Path) -> Path:
     """Of a stored model and a folder of the same name, the one that the user has just made."""
     if not checkpoint.is_checkpoint(here) or here.samefile(stored):
         return stored
-    older, newer = sorted(
-        [stored, here], key=lambda f: (f / checkpoint.MANIFEST).stat().st_mtime_ns
-    )
-    notify(f"Loaded {newer.resolve()}, which was saved after its namesake {older.resolve()}.")
+    newer = max(stored, here, key=lambda folder: (folder / checkpoint.MANIFEST).stat().st_mtime_ns)
+    kind = "stored model" if newer is stored else "folder"
+    notify(f"Loaded the {kind} {here.name}, which was saved after its namesake.")
     return newer
 
 

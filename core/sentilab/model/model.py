@@ -69,16 +69,22 @@ class Model(Classifier):
 
         return push(self, repo, private=private, token=token)
 
+    def for_text(self, text: str) -> Model:
+        return self
+
     def trained_on(self, data: Dataset) -> np.ndarray:
         """The hashes of the texts that it or an ancestor was trained on.
 
-        A published model has none, but its split of the data that it learnt from can be redone.
+        Publishing drops them, but the very data that such a model learnt from is recognised.
         """
-        if len(self.rows.training) or data.fingerprint != self.training.fingerprint:
-            return self.rows.training
-        rows, _ = data.split(self.config.validation_share, self.training.seed)
-        has_own_split = len(rows) == self.training.rows and not self.training.continued_from
-        return (rows if has_own_split else data).text_hashes
+        known, record = self.rows.training, self.training
+        if data.fingerprint not in record.every_fingerprint:
+            return known
+        if np.isin(data.text_hashes, known).mean() >= 0.4:  # at most half of it was held out
+            return known
+        rows, _ = data.split(self.config.validation_share, record.seed)
+        has_own_split = len(rows) == record.rows and not (record.continued_from or record.teacher)
+        return np.append(known, (rows if has_own_split else data).text_hashes)
 
     @property
     def card(self) -> str:

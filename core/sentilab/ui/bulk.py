@@ -66,10 +66,12 @@ class BulkScoring:
         yield {self.status: message("working", "Scoring…")}
         if workspace.is_visitor:
             caps.check_texts(read_table(file, sheet=sheet).columns.get(column, []))
-        models, notes = workspace.models(names), list[str]()
+        first_texts = peek(file, sheet=sheet).columns.get(column, [])
+        models, notes = workspace.readers(names, first_texts), list[str]()
         copy = workspace.download(scored_name(Path(file).name))
         rows = sentilab.score_file(models, file, copy, text=column, sheet=sheet, note=notes.append)
-        done = f"Scored {counted(rows, 'row')} of {Path(file).name} with {', '.join(names)}."
+        used = ", ".join(model.name for model in models)
+        done = f"Scored {counted(rows, 'row')} of {Path(file).name} with {used}."
         yield {
             self.status: message(
                 "problem" if rows.problem else "done", rows.problem or done, *notes

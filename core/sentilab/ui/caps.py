@@ -7,7 +7,7 @@ from sentilab import runs
 from sentilab.errors import SentilabError
 from sentilab.limits import MEGABYTE
 from sentilab.plugin.registry import registry
-from sentilab.text.vectors.sources import OFFLINE
+from sentilab.training.vectors import OFFLINE
 
 KEPT_SECONDS, SWEEP_SECONDS = 6 * 3600, 10
 QUEUED_REQUESTS = 200

@@ -23,22 +23,22 @@ def add(workspaces: Workspaces) -> None:
         except SentilabError as error:
             raise gr.Error(html.escape(str(error), quote=False), print_exception=False) from None
 
-    def predict(texts: list[str], model: str) -> list[dict[str, Any]]:
+    def predict(texts: list[str], model: str = "") -> list[dict[str, Any]]:
         """Each text's label, its probabilities, and whether the model is unsure."""
         with request() as workspace:
             if not isinstance(texts, list | str):
                 raise SentilabError("Give the texts as a list.")
             workspace.check_texts(texts := as_texts(texts))
-            return [asdict(answer) for answer in workspace.model(str(model)).answer(texts)]
+            return [asdict(answer) for answer in workspace.model(str(model or "")).answer(texts)]
 
     def explain(
-        text: str, model: str, method: str = DEFAULT_METHOD, label: str = ""
+        text: str, model: str = "", method: str = DEFAULT_METHOD, label: str = ""
     ) -> dict[str, Any]:
         """A score for each token, for the answer or for `label`, with their faithfulness."""
         with request() as workspace:
             workspace.check_texts(as_texts([text]))
             return asdict(
-                workspace.model(str(model)).explain(
+                workspace.model(str(model or "")).explain(
                     text, method or DEFAULT_METHOD, label=label or None
                 )
             )

@@ -125,11 +125,10 @@ class EvaluateTab:
     ) -> Iterator[Updates]:
         """The figures first, then what takes longer."""
         yield {self.figures: message("working", "Scoring…")}
-        models = workspace.models(names)
         try:
-            comparison = sentilab.evaluate(
-                models, Picked(*picked).dataset(workspace), unseen=unseen
-            )
+            data = Picked(*picked).dataset(workspace)
+            models = workspace.readers(names, data.texts)
+            comparison = sentilab.evaluate(models, data, unseen=unseen)
         except OptionError as error:
             if error.option == "map":
                 yield {self.data.renaming: gr.update(open=True)}

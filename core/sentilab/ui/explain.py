@@ -95,8 +95,8 @@ class ExplainTab:
         ticked: list[str],
         label: str,
     ) -> Iterator[Updates]:
-        text, models = text or "", workspace.models(names)
-        workspace.check_texts([text])
+        workspace.check_texts([text := text or ""])
+        models = workspace.readers(names, [text])
         columns = [_column(model, text, ticked) for model in models]
         if any(column.answer.note == "empty" for column in columns):
             yield {self.matrix: message("hint", "Type a few words to see what decides the answer.")}

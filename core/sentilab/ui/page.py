@@ -9,7 +9,7 @@ from gradio.events import Dependency
 from sentilab.checkpoint import Store
 from sentilab.ui import caps
 from sentilab.ui.events import Events, Updates, scroll_to, view
-from sentilab.ui.workspace import Workspace, Workspaces
+from sentilab.ui.workspace import GENERAL, Workspace, Workspaces
 from sentilab.views import render
 
 EXAMPLES = (
@@ -19,12 +19,12 @@ EXAMPLES = (
     "The soup was cold and the waiter was rude.",
     "It arrived on Tuesday.",
     "我喜歡這家餐館飯菜",
-    "房间很大，可惜不干净",
+    "Ce film est loin d'être excellent.",
 )
 
 
 def first_models(names: list[str]) -> list[str]:
-    return [name for name in names if name.endswith("-en")] or names[:2]
+    return [name for name in names if name.endswith(GENERAL)] or names[:2]
 
 
 class Page(Events):

@@ -62,7 +62,7 @@ class PredictTab:
     def _answer(self, workspace: Workspace, text: str | None, names: list[str]) -> Updates:
         text = text or ""
         workspace.check_texts([text])
-        models, predictions = workspace.models(names), []
+        models, predictions = workspace.readers(names, [text]), []
         for model in models:
             started = time.perf_counter()
             answer = model.answer([text])[0]
@@ -83,7 +83,7 @@ class PredictTab:
         }
 
     def _try_example(self, workspace: Workspace, names: list[str], event: gr.EventData) -> Updates:
-        if names and able_to_read(workspace.models(names), [event.text]):
+        if names and able_to_read(workspace.readers(names, [event.text]), [event.text]):
             return {self.text: event.text}
         return {self.text: event.text, self.models: _models_for(workspace, event.text)}
 

@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 from sentilab.errors import SentilabError
 from sentilab.plugin.config import as_typed
 from sentilab.plugin.registry import registry
-from sentilab.text.vectors.sources import OFFLINE
+from sentilab.training.vectors import OFFLINE
 from sentilab.views import render
 
 # Runs in the browser, and puts the changed fields, as JSON, in place of an event's first input.

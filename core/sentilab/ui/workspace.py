@@ -24,9 +24,11 @@ from sentilab import checkpoint
 from sentilab.checkpoint import Store
 from sentilab.errors import SentilabError
 from sentilab.model import Model
+from sentilab.model.default import DefaultModel
 from sentilab.runs import Runs
 from sentilab.ui import caps
 
+GENERAL = "-general"  # ends the names of the models that are ticked at first
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _loading = threading.Lock()
 
@@ -55,9 +57,10 @@ class Workspace:
         return folder
 
     def model(self, name: str) -> Model:
-        folder = self.folder(name)
+        """With no name, the default one."""
+        folder = self.folder(name) if name else None
         with _loading:
-            return _load(folder, _saved_at(folder))
+            return _load(folder, folder and _saved_at(folder))
 
     def models(self, names: Sequence[str] | None) -> list[Model]:
         if not names:
@@ -65,6 +68,15 @@ class Workspace:
         if self.is_visitor:
             caps.check_models(len(names))
         return [self.model(name) for name in dict.fromkeys(names)]
+
+    def readers(self, names: Sequence[str] | None, texts: list[str]) -> list[Model]:
+        """These models. Those that are ticked at first give way to one for the texts' language."""
+        models = self.models(names)
+        if not all(name.endswith(GENERAL) for name in names or ()):
+            return models
+        default = self.model("")
+        assert isinstance(default, DefaultModel)
+        return models if (reader := default.for_texts(texts)) is default else [reader]
 
     def usable_models(self) -> Iterator[Model]:
         """As many as fit in memory. One that does not load must not hide the others."""
@@ -216,7 +228,7 @@ def _is_readable(folder: Path, _version: int) -> bool:
 
 
 @lru_cache(caps.LOADED_MODELS)
-def _load(folder: Path, _version: int) -> Model:
+def _load(folder: Path | None, _version: object) -> Model:
     model = sentilab.load(folder)
     model.answer(["."])  # builds its look-up tables, which the time shown for an answer leaves out
     return model
