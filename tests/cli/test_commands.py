@@ -107,9 +107,9 @@ def test_settings_are_listed_with_their_presets(run):
 
 
 def test_predict_picks_the_models_that_know_the_words(run):
-    for text, language in ("A wonderful film.", "en"), ("我喜歡這家餐館飯菜", "zh"):
+    for text, name in ("A fine film.", "sakcnn-general"), ("我喜歡這家餐館飯菜", "sakcnn-multi"):
         answers = run("predict", text, "--json").json
-        assert {(a["model"][-2:], a["label"]) for a in answers} == {(language, "positive")}
+        assert [(a["model"], a["label"]) for a in answers] == [(name, "positive")]
 
 
 def test_a_text_may_be_too_long_for_a_files_name(run):
@@ -194,7 +194,7 @@ def test_explain(run):
 def test_evaluate_with_its_files(run, reviews, tmp_path):
     files = "--mistakes", "mistakes.csv", "--report", "report.html"
     figures = run("evaluate", reviews, "--by", "topic", *files, "--json").json
-    accuracy = sentilab.evaluate(sentilab.load("sakcnn-en"), reviews).accuracy
+    accuracy = sentilab.evaluate(sentilab.load(), reviews).accuracy
     assert figures["models"][0]["accuracy"] == accuracy
     assert {group["group"] for group in figures["slices"]["topic"]} >= {"film", "food"}
     assert len(sentilab.read("mistakes.csv", text="text", label="true label")) >= 660 * (
@@ -233,7 +233,6 @@ def test_the_report_shows_markup_as_text_and_fetches_nothing(tmp_path):
         (["train", "textcnn", "reviews.csv", "--device", "tpu"], "no device 'tpu'"),
         (["predict", "good", "-m", "textcnn"], "is an architecture"),
         (["predict", " "], "empty"),
-        (["predict", "-f", "reviews.csv"], "Choose a model"),
         (["explain", "good", "-m", "textcnn-en", "--method", "attention"], "no method 'attention'"),
         (["evaluate", "reviews.csv", "--label", "topic"], "does not know the labels"),
         (["models", "textcnn-en", "--delete"], "cannot be deleted"),

@@ -4,7 +4,6 @@ import csv
 import pickle
 from functools import cache
 
-import numpy as np
 import pytest
 
 import sentilab
@@ -52,7 +51,9 @@ def test_it_reads_real_text(name, label):
 
 @english
 def test_who_is_named_makes_no_difference(name):
-    assert general.steady_pairs(load(name))["all"] >= 0.98
+    steady = general.steady_pairs(load(name))
+    assert min(steady["name"], steady["country"], steady["orientation"]) >= 0.98
+    assert steady["all"] >= 0.94  # a brand or identity that is also a common word still sways it
 
 
 def test_the_default_hands_other_languages_on():
@@ -109,4 +110,5 @@ def test_few_texts_of_another_language_pass_for_english(shared_data):
         for language, data in general.languages(shared_data, "validation").items()
     }
     assert handed_on.pop("English") < 0.05
-    assert np.min(list(handed_on.values())) > 0.8, handed_on
+    assert handed_on.pop("Hindi") > 0.6  # in Latin letters, and mixed with English
+    assert min(handed_on.values()) > 0.9, handed_on

@@ -124,7 +124,7 @@ WITH_THE_REAL_PACKAGE = f"""
 import spaces
 import json, sentilab
 from concurrent.futures import ThreadPoolExecutor
-from sentilab.spaces import zero_gpu
+from sentilab.training import zero_gpu
 
 # There is no CUDA here for a worker to start.
 spaces.zero.torch.init = spaces.zero.torch.move = lambda *_, **__: None
