@@ -171,7 +171,7 @@ class WordTokenizer(Tokenizer):
         return segmented
 
     def _lay_out(self, ids: np.ndarray, lengths: np.ndarray, texts: Sequence[str]) -> Batch:
-        """Take the markers out. A line's end opens a sentence, and so does the last of some stops."""
+        """Take the markers out. A sentence opens after a line's end, or a run of stops."""
         is_marker, offsets = ids >= len(self), offsets_of(lengths)
         markers, tokens = np.flatnonzero(is_marker), ids[~is_marker]
         offsets -= np.searchsorted(markers, offsets)
