@@ -197,11 +197,10 @@ def test_evaluate_with_its_files(run, reviews, tmp_path):
     accuracy = sentilab.evaluate(sentilab.load(), reviews).accuracy
     assert figures["models"][0]["accuracy"] == accuracy
     assert {group["group"] for group in figures["slices"]["topic"]} >= {"film", "food"}
-    assert len(sentilab.read("mistakes.csv", text="text", label="true label")) >= 660 * (
-        1 - accuracy
-    )
+    mistakes = sentilab.read("mistakes.csv", text="text", label="true label")
+    assert len(mistakes) == round(660 * (1 - accuracy))
     assert f"{accuracy:.1%}" in (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert f"{accuracy:.1%}" in run("evaluate", reviews, "-m", "sakcnn-en", "--drivers").out
+    assert f"{accuracy:.1%}" in run("evaluate", reviews, "--drivers").out
 
 
 def test_the_report_shows_markup_as_text_and_fetches_nothing(tmp_path):
